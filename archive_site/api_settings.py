@@ -34,6 +34,7 @@ SPECTACULAR_SETTINGS = {
         "CrawlReason": "acquisition.models.Reason",
         "EventWindowState": "acquisition.models.EventWindow.State",
         "AlertKind": "acquisition.models.Alert.Kind",
+        "AuditKind": "collection.models.AuditEntry.Kind",
         "CaptureState": "acquisition.models.Capture.State",
         "ReviewVerdict": "qa.models.Review.Verdict",
         "AccessLevel": ["staff", "reading-room", "public"],

@@ -3,9 +3,8 @@
 import gc
 import sys
 
+from archive_site.runtime import SERVICES
 from core import json_logs
-
-SERVICES = ("serve", "web", "worker", "scheduler")  # all that they write is log; other commands answer a person
 
 
 def main() -> None:

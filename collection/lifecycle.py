@@ -8,6 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from collection.audit.log import Kind
+from collection.audit.watching import changing, muted
 from collection.buckets import add_standard_buckets
 from collection.models import Collection, ProducerType, Site
 from collection.profiles.defaults import check_default_bucket, pass_on_defaults
@@ -37,10 +39,11 @@ def create_collection(
     collection.full_clean()
     collection.save()
     add_standard_buckets(collection)
-    if copy_of:
-        copy_setup(copy_of, collection, with_people=with_people)
-    else:
-        apply_setup(collection, load_template(template))
+    with muted(Kind.SETTING):  # its first settings are part of making it
+        if copy_of:
+            copy_setup(copy_of, collection, with_people=with_people)
+        else:
+            apply_setup(collection, load_template(template))
     return collection
 
 
@@ -87,4 +90,5 @@ def set_launched(collection: Collection, producer_type: ProducerType | None, whe
     collection.launched_at = when
     collection.save(update_fields=["launched_at"])
     if not when:
-        collection.producer_types.update(launched_at=None)
+        with changing(collection.producer_types.all()):
+            collection.producer_types.update(launched_at=None)

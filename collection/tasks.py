@@ -1,4 +1,5 @@
 from collection.accounts import groups, sessions
+from collection.audit import floods
 from collection.seedlists import uploads
 from collection.sites import seeds
 from core.jobs import periodic
@@ -12,6 +13,11 @@ def follow_seed_dates() -> None:
 @periodic(seconds=3600)
 def discard_old_lists() -> None:
     uploads.discard_old()
+
+
+@periodic(seconds=3600)
+def record_audit_overflows() -> None:
+    floods.record_overflows()
 
 
 @periodic(seconds=3600)

@@ -68,6 +68,24 @@ def django_db_modify_db_settings(request):
         settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgresql").port
 
 
+@pytest.fixture(scope="session", autouse=True)
+def flushes_pass_the_guards():
+    """The database refuses to empty the audit log. A flush puts the triggers back, by sending `post_migrate`."""
+    from django.db.backends.base.operations import BaseDatabaseOperations
+
+    from core.db import triggers
+
+    flush = BaseDatabaseOperations.execute_sql_flush
+
+    def unguarded(operations, statements):
+        triggers.remove(plan=True)
+        flush(operations, statements)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(BaseDatabaseOperations, "execute_sql_flush", unguarded)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_captures_folder(settings, tmp_path_factory):
     """Ids repeat from test to test, and so would the folders named after them."""

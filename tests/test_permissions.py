@@ -8,11 +8,12 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from collection.models import Collection
+from collection.models import AuditEntry, Collection
 from tests.support.cast import ADMINISTRATOR, EVERYONE, Cast, make_collection
 from tests.support.needs import ROOT
 from tests.support.routes import World
 
+FILES = ("text/csv", "application/octet-stream", "application/zip", "application/mets+xml", "application/warc")
 ROUTES = [
     route
     for path in sorted(ROOT.glob("tests/*/routes*.py"))
@@ -70,6 +71,12 @@ def test_only_the_right_people_get_through(route, signed_in, db, web):
             client.cookies.update({} if is_api else deepcopy(cookies))
             encoding = {"content_type": "application/json"} if is_api and route.method in ("put", "patch") else {}
             response = getattr(client, route.method)(address, route.data(world), **encoding)
+            if response.get("Content-Disposition", "").startswith("attachment"):
+                assert AuditEntry.objects.filter(action="downloaded", subjects=address).count() == 1, who
+            else:
+                assert response.get("Content-Type", "").partition(";")[0] not in FILES, (
+                    "It would not be in the audit log."
+                )
             transaction.set_rollback(True)
         assert response.status_code < 500 and response.status_code != 405, who
         if response.status_code < 400 and not response.get("Location", "").startswith(sign_in):

@@ -15,6 +15,7 @@ from access.models.permissions import Embargo
 from access.policy import surt_ranges
 from access.policy.rules import today
 from access.signals import access_changed, answers_recorded
+from collection.audit.watching import changing
 from collection.models import Collection, Site
 from collection.timeline import Actor, note
 from core.batches import batches
@@ -222,7 +223,9 @@ def _change(
         Permission.objects.bulk_create((Permission(site_id=pk) for pk in batch), ignore_conflicts=True)
         rows = Permission.objects.filter(only or Q(), site__in=batch).exclude(**values)
         ids = list(rows.select_for_update().values_list("pk", flat=True))
-        Permission.objects.filter(pk__in=ids).update(**values)
+        chosen = Permission.objects.filter(pk__in=ids)
+        with changing(chosen, values):
+            chosen.update(**values)
         changed += ids
     if changed:
         surt_ranges.refresh_sites(changed)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from access.signals import access_changed
 from acquisition.models import Capture
+from collection.audit.log import Kind, record_on_sites
 from collection.timeline import Actor, note
 from core.web.pieces import moment
 
@@ -30,6 +31,7 @@ def close_capture(capture: Capture, reason: str, actor: Actor) -> bool:
     if not Capture.objects.filter(pk=capture.pk, staff_only=False).update(signed_in=True, staff_only=True):
         return False
     text = _("The capture of %s is for staff only again.") % moment(capture.at)
+    record_on_sites([capture.site_id], Kind.ACCESS, "closed", text, actor)
     note([capture.site_id], actor, "closed", f"{text} {reason}".strip())
     access_changed.send(Capture, site_ids=[capture.site_id], actor=actor)
     return True

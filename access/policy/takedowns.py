@@ -17,6 +17,7 @@ from access.replay.links import typed_url
 from access.signals import access_changed
 from acquisition.embedded_films import descriptions
 from acquisition.models import Resource
+from collection.audit.watching import changing
 from collection.models import Collection
 from collection.timeline import Actor, note
 from core.batches import batches
@@ -101,8 +102,11 @@ def cover_new_films(scope: Q) -> None:
 @transaction.atomic
 def lift(takedown: Takedown, actor: Actor) -> bool:
     """Lift the takedown. Return False if it had been lifted already."""
-    if not Takedown.objects.filter(pk=takedown.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor):
+    stored = Takedown.objects.filter(pk=takedown.pk)
+    if not stored.select_for_update().filter(lifted_at=None):
         return False
+    with changing(stored):
+        stored.update(lifted_at=timezone.now(), lifted_by=actor)
     _announce(takedown, actor, _("Takedown lifted: %(url)s (%(extent)s)"))
     capture_ids = set(covered_by(takedown).values_list("capture", flat=True).distinct())
     takedown.spans.all().delete()

@@ -10,6 +10,7 @@ from access.policy.viewers import READING_ROOM
 from access.signals import access_changed
 from acquisition.captures.deletion import MAX_REASON_LENGTH
 from acquisition.models import Capture, WarcImport
+from collection.audit.log import Kind, record_on_sites
 from collection.timeline import Actor, note
 from core.text import printable
 from core.web.pieces import moment
@@ -27,7 +28,9 @@ def set_withheld(capture: Capture, withheld: bool, reason: str, actor: Actor) ->
         return False
     text = _("The capture of %s is withheld") if withheld else _("The capture of %s is no longer withheld")
     text %= moment(capture.at)
-    note([capture.site_id], actor, "withheld" if withheld else "released", text + (reason and f": {reason}"))
+    kind = "withheld" if withheld else "released"
+    record_on_sites([capture.site_id], Kind.ACCESS, kind, text, actor)
+    note([capture.site_id], actor, kind, text + (reason and f": {reason}"))
     access_changed.send(Capture, site_ids=[capture.site_id], actor=actor)
     return True
 

@@ -4,6 +4,7 @@ A file stays for as long as another capture's revisit record refers to something
 """
 
 import shutil
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from acquisition.models import Capture, Deletion, Resource, WarcFile
 from acquisition.models.repairs import UNDO_DAYS
 from acquisition.signals import captures_deleted_or_restored
 from acquisition.warc_files import remove_files
+from collection.audit.log import Deed, Kind, record_all, site_name
+from collection.models import Site
 from collection.timeline import Actor, note
 from core.batches import batches
 from core.text import printable
@@ -54,6 +57,7 @@ def delete_captures(captures: QuerySet[Capture], reason: str, actor: Actor) -> i
             Deletion(capture=capture, former_state=capture.state, reason=reason, deleted_by=actor) for capture in batch
         )
         Capture.objects.filter(pk__in=[capture.pk for capture in batch]).update(state=_State.DELETED)
+        _audit_deletion(batch, actor)
         for capture in batch:
             capture.state = _State.DELETED
             text = _("The capture of %(date)s was deleted: %(reason)s") % {"date": moment(capture.at), "reason": reason}
@@ -128,3 +132,13 @@ def _drop(resources: QuerySet[Resource]) -> None:
     """Delete the resources in many transactions, so that others can write in between."""
     for ids in batches(list(resources.values_list("pk", flat=True))):
         Resource.objects.filter(pk__in=ids).delete()
+
+
+def _audit_deletion(captures: Sequence[Capture], actor: Actor) -> None:
+    sites = Site.objects.select_related("collection").in_bulk({capture.site_id for capture in captures})
+    deeds = []
+    for capture in captures:
+        site = sites[capture.site_id]
+        deed = Deed(Kind.ERASURE, "capture-deleted", _("Capture deleted"), site.collection.slug)
+        deeds.append((deed, _("Capture %(id)d of %(site)s") % {"id": capture.pk, "site": site_name(site.pk, site.url)}))
+    record_all(deeds, actor)

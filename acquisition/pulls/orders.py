@@ -14,6 +14,7 @@ from django.views.decorators.debug import sensitive_variables
 from acquisition.imports.intake import require_open
 from acquisition.models import Pull, PulledFile
 from acquisition.pulls.server import Login
+from collection.audit.log import Kind, record
 from collection.models import Collection
 from collection.timeline import Actor
 from core.jobs import enqueue_on_commit
@@ -85,15 +86,24 @@ def request_pull(collection: Collection, url: str, login: Login, actor: Actor) -
     idle = Pull.objects.filter(pk=pull.pk).exclude(state=Pull.State.RUNNING)
     if not idle.update(state=Pull.State.WAITING, tries=0, retry_at=None, problems=[], **details):
         raise ValidationError(_("These files are being pulled already."))
+    text = _("Pull requested, with a stored login") if login.token or login.username else _("Pull requested")
+    record(Kind.SETTING, "pull-requested", text, _server_of(pull), collection)
     enqueue_on_commit("acquisition.pulls.tasks.run_pulls")
     pull.refresh_from_db()
     return pull
 
 
+@transaction.atomic
 def stop_pull(pull: Pull) -> None:
     """Stop a pull after the piece or the import that it is busy with, and forget its login."""
     unfinished = Pull.objects.filter(pk=pull.pk).exclude(state=Pull.State.FINISHED)
-    unfinished.update(state=Pull.State.STOPPED, sealed="", retry_at=None)
+    if unfinished.update(state=Pull.State.STOPPED, sealed="", retry_at=None):
+        record(Kind.SETTING, "pull-stopped", _("Pull stopped"), _server_of(pull), pull.collection)
+
+
+def _server_of(pull: Pull) -> str:
+    """Name a pull without its query, which may hold a key."""
+    return f"{urlsplit(pull.url).hostname} (pull {pull.pk})"
 
 
 def with_counts(pulls: QuerySet[Pull]) -> QuerySet[Pull]:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import Alert, AlertRecipient, Capture
 from acquisition.schedule.health_checks import current_problems
+from collection.audit.watching import changing
 from collection.models import Collection, Role, Site
 from collection.permissions import Ability, abilities
 from collection.timeline import Actor, note
@@ -85,9 +86,10 @@ def name_recipients(collection: Collection, users: Iterable[User]) -> None:
     chosen = set(users)
     if not chosen <= set(nameable(collection)):
         raise ValidationError({"recipients": _("Name only the collection's staff who have an e-mail address.")})
-    collection.alert_recipients.all().delete()
     rows = [AlertRecipient(collection=collection, user=user) for user in chosen]
-    AlertRecipient.objects.bulk_create(rows, ignore_conflicts=True)
+    with changing(collection.alert_recipients.all()):
+        collection.alert_recipients.exclude(user__in=chosen).delete()
+        AlertRecipient.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def recipients(collection: Collection | None) -> list[User]:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import CrawlRequest
+from collection.audit.log import Kind, record_on_sites
 from collection.models import Bucket, Site
 from collection.profiles import Profile
 from collection.timeline import Actor, note
@@ -47,6 +48,7 @@ def start_requests(sites: QuerySet[Site], bucket: Bucket, actor: Actor, profile:
         mark_stopped(changed, actor, _("The profile was changed"))
         started += start_like(CrawlRequest(bucket=bucket, profile=profile, started_by=actor), batch)
     text = _("Put into the bucket “%s”, with a profile of its own") if profile else _("Put into the bucket “%s”")
+    record_on_sites(started, Kind.SETTING, "request-started", text % bucket, actor)
     note(started, actor, "request-started", text % bucket)
     return len(started)
 
@@ -79,6 +81,7 @@ def stop_requests(requests: QuerySet[CrawlRequest], actor: Actor, reason: str = 
         by_bucket[name].append(site_id)
     for name, site_ids in by_bucket.items():
         text = _("Taken out of the bucket “%s”") % name
+        record_on_sites(site_ids, Kind.SETTING, "request-stopped", text, actor)
         note(site_ids, actor, "request-stopped", f"{text}: {reason}" if reason else text)
     return len(rows)
 

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import CrawlRequest, EventWindow
 from acquisition.schedule.requests import approved_ids, mark_stopped, open_requests, start_like, stop_requests
+from collection.audit.watching import changing
 from collection.buckets import turns_from
 from collection.models import Site
 from collection.timeline import Actor, note
@@ -80,7 +81,9 @@ def cancel_window(window: EventWindow, actor: Actor) -> None:
         note(window.sites.values_list("pk", flat=True), actor, "window-left", text)
         window.delete()
     else:
-        EventWindow.objects.filter(pk=window.pk).update(state=State.OVER, ends_at=timezone.now())
+        stored = EventWindow.objects.filter(pk=window.pk)
+        with changing(stored):
+            stored.update(state=State.OVER, ends_at=timezone.now())
         stop_requests(window.requests.all(), actor, _("The event window “%s” was ended early") % window)
 
 

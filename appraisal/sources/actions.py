@@ -13,6 +13,7 @@ from appraisal.discovery import suggestions
 from appraisal.models import Mention, SharedLink, Source
 from appraisal.sources import shared_links
 from appraisal.sources.post_exports import read_export
+from collection.audit.watching import changing
 from collection.models import Collection
 from collection.sites.seed_keys import clean_seed
 from collection.timeline import note
@@ -75,12 +76,17 @@ def add_export(source: Source, content: bytes, encoding: str = "") -> Source:
 
 
 def read_now(sources: QuerySet[Source]) -> int:
-    rows = Source.objects.filter(pk__in=sources.values("pk"))
-    return rows.update(is_paused=False, due_at=timezone.now(), tried_at=None)
+    return _update(sources, is_paused=False, due_at=timezone.now(), tried_at=None)
 
 
 def pause(sources: QuerySet[Source]) -> int:
-    return Source.objects.filter(pk__in=sources.values("pk")).update(is_paused=True, due_at=None)
+    return _update(sources, is_paused=True, due_at=None)
+
+
+def _update(sources: QuerySet[Source], **values: object) -> int:
+    rows = Source.objects.filter(pk__in=list(sources.values_list("pk", flat=True)))
+    with changing(rows):
+        return rows.update(**values)
 
 
 @transaction.atomic

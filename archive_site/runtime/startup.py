@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import django
@@ -16,6 +17,7 @@ from django.db.migrations import RunPython, RunSQL, SeparateDatabaseAndState
 from django.db.migrations.state import ProjectState
 
 from archive_site import environment, services, stores
+from archive_site.runtime import SERVICES
 from archive_site.runtime.supervisor import SUPERVISED
 from core.locks import locked
 from preservation.backups.restore_lock import hold_off_restores
@@ -58,6 +60,19 @@ def run_command(argv: list[str]) -> None:
 
         print(command_overview())
     else:
+        _execute_audited(argv, needs_no_archive)
+
+
+def _execute_audited(argv: list[str], needs_no_archive: bool) -> None:
+    from collection.audit.origins import in_command  # these need the models
+    from dashboard.audit.environment import record_environment
+
+    name = argv[1]
+    if name in SERVICES and not needs_no_archive and SUPERVISED not in os.environ:
+        queues = [word for word in argv[2:] if name == "worker" and word in ("crawl", "work")]
+        with in_command(name):
+            record_environment(" ".join([name, *queues]), os.environ)
+    with nullcontext() if name in SERVICES else in_command(name):  # what a service does, Gleanery does
         execute_from_command_line(argv)
 
 

@@ -15,6 +15,7 @@ from catalog.drill.columns import Column, column_of, record_columns
 from catalog.drill.facets import FIELD_PREFIX, Facet, Language, Letter, OfField, OneOf, Spellings, Subjects, Year
 from catalog.drill.facts import Kind
 from catalog.models import Layout
+from collection.audit.watching import changing
 from collection.models import Collection, Field, ProducerType
 
 MAX_PER_PAGE = 100
@@ -101,7 +102,8 @@ def set_layout(level: Level, facets: list[str], columns: list[str], per_page: in
     for key, field in level.fields.items():
         field.is_facet = key in facets
         field.is_column = key in columns
-    Field.objects.bulk_update(level.fields.values(), ["is_facet", "is_column"])
+    with changing(Field.objects.filter(producer_type=level.kind)):
+        Field.objects.bulk_update(level.fields.values(), ["is_facet", "is_column"])
 
 
 def copy_layouts(source: Collection, collection: Collection) -> None:

@@ -22,6 +22,7 @@ from catalog.records.front_pages import kept_captures, nearest
 from catalog.records.headings import one_line
 from catalog.records.refresh import note_public, refresh_stale
 from catalog.signals import publication_changed
+from collection.audit.log import Kind, record_on_sites
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, collections_for
 from collection.sites.states import set_published
@@ -213,6 +214,7 @@ def withdraw(records: QuerySet[Record], actor: Actor, reason: str = "", *, draft
     chosen = records.filter(UNMERGED, state__in=states)
     sites = dict(chosen.select_for_update(of=["self"]).order_by("pk").values_list("pk", "site"))
     _set_state(sites, Record.State.WITHDRAWN, reason)
+    record_on_sites(sites.values(), Kind.ACCESS, "withdrawn", _("Record withdrawn"), actor)
     note(sites.values(), actor, "withdrawn", _("Record withdrawn: %s") % reason if reason else _("Record withdrawn"))
     return len(sites)
 

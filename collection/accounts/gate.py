@@ -22,6 +22,7 @@ from collection.accounts.claims import Claims
 from collection.accounts.refusals import LockedOutError, RefusedError
 from collection.accounts.sessions import JOINING, WAY, Way, rests_on_password
 from collection.accounts.tokens import revoke_tokens
+from collection.audit.log import Kind, record
 from collection.models import GroupRole
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -153,7 +154,9 @@ def _admit(request: HttpRequest, attempt: Attempt) -> str:
             identities.connect(user, attempt.claims)
     request.session.pop(_WAITING, None)
     request.session.pop(_NEWCOMER, None)
-    login(request, user, BACKEND)
+    with transaction.atomic():
+        login(request, user, BACKEND)
+        record(Kind.SIGN_IN, "signed-in", _("Signed in (%s)") % attempt.way.replace("-", " "), user.username)
     request.session[WAY] = attempt.way
     request.session.set_expiry(None if rests_on_password(attempt.way) else SHORT_SESSION)
     if attempt.claims and attempt.claims.has_too_many_groups and GroupRole.objects.exists():

@@ -19,6 +19,7 @@ from collection.accounts.claims import Claims
 from collection.accounts.people import known_as
 from collection.accounts.refusals import RefusedError
 from collection.accounts.sessions import end_sessions
+from collection.audit.origins import By, acting_as
 from collection.models import Identity, Invitation
 
 
@@ -84,7 +85,8 @@ def connect(user: User, claims: Claims) -> None:
     except IntegrityError:
         raise RefusedError(_("You already have an account. Please sign in again."), user.username) from None
     identity.user = user  # the caller's own, which must show a change of rank
-    groups.follow_groups(identity)
+    with acting_as(By.GLEANERY, _("following the provider's groups")):
+        groups.follow_groups(identity)
 
 
 @transaction.atomic

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from collection.accounts.gate import passwords_are_allowed
 from collection.accounts.identities import identity_of
 from collection.accounts.people import find_person
+from collection.audit.log import Kind, record
 from collection.models import PasswordMail
 from core.mail import send_to_each
 
@@ -33,6 +34,7 @@ def reset_link(user: User) -> str:
         raise ValidationError(_("This account is deactivated. Reactivate it first."))
     if has_only_sign_on(user):
         raise ValidationError(_("This person signs in through the provider, and has no use for a password."))
+    record(Kind.PERSON, "password-link", _("Link made for choosing a password"), user)
     parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
     return settings.APP_URL + reverse("collection:new_password", args=parts)
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from collection.accounts.sessions import end_sessions
 from collection.accounts.tokens import revoke_tokens
+from collection.audit.watching import changing
 from collection.models import Collection, Identity, Invitation, Role
 
 
@@ -41,9 +42,11 @@ def add_roles(user: User, collection: Collection, names: Iterable[str], *, from_
     """Give roles. One that is given by hand stays, whatever becomes of the person's groups."""
     wanted = [Role.Name(name) for name in sorted(names)]
     roles = [Role(user=user, collection=collection, name=name, from_group=from_group) for name in wanted]
-    Role.objects.bulk_create(roles, ignore_conflicts=True)
-    if not from_group:
-        Role.objects.filter(user=user, collection=collection, name__in=wanted, from_group=True).update(from_group=False)
+    held = Role.objects.filter(user=user, collection=collection, name__in=wanted)
+    with changing(held):
+        Role.objects.bulk_create(roles, ignore_conflicts=True)
+        if not from_group:
+            held.filter(from_group=True).update(from_group=False)
 
 
 def remove_roles(roles: Iterable[Role]) -> None:

@@ -20,6 +20,7 @@ from pyotp.exceptions import OTPVerificationError
 from collection.accounts.refusals import LockedOutError
 from collection.accounts.sessions import end_sessions
 from collection.accounts.tokens import digest_of
+from collection.audit.log import Kind, record
 from collection.models import SecondFactor, SignInPolicy
 from core.sealing import seal, unseal
 
@@ -81,10 +82,12 @@ def set_up(user: User, sealed_secret: str, code: str, *, session_key: str | None
     return renew_recovery_codes(user)
 
 
+@transaction.atomic
 def renew_recovery_codes(user: User) -> list[str]:
     """Return new codes in place of the old. Only hashes are kept, which 79 random bits make safe."""
     codes = [_recovery_code() for _code in range(RECOVERY_CODES)]
     SecondFactor.objects.filter(user=user).update(recovery_digests=[digest_of(_plain(code)) for code in codes])
+    record(Kind.PERSON, "recovery-codes", _("New recovery codes made"), user)
     return codes
 
 

@@ -6,12 +6,16 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core import signing
 from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from collection.audit.log import Kind, record
 
 LIFETIME = timedelta(minutes=15)
 
 
 def sign_in_link(user: User) -> str:
     """Return a link that works until the person next signs in."""
+    record(Kind.PERSON, "sign-in-link", _("Link made for signing in"), user)
     token = _signer().sign_object([user.pk, str(user.last_login)])
     return settings.APP_URL + reverse("collection:sign_in_link", args=[token])
 

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from collection.audit.watching import changing
 from collection.models import ApiToken, Collection, LimitedUser
 
 USE_NOTED_EVERY = timedelta(minutes=10)  # so that reading seldom waits for the database's one writer
@@ -22,7 +23,9 @@ def create_token(
     """Create a token and return its secret, which is not stored. Without `collections`, it works in all its owner's."""
     secret = new_secret()
     limits = {"can_write": can_write, "is_limited": collections is not None}
-    ApiToken.objects.create(user=user, name=name, digest=digest_of(secret), **limits).collections.set(collections or [])
+    with changing(ApiToken.objects.filter(digest=digest_of(secret))):  # so that the log sees its collections
+        token = ApiToken.objects.create(user=user, name=name, digest=digest_of(secret), **limits)
+        token.collections.set(collections or [])
     return secret
 
 

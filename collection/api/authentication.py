@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from collection.accounts import gate
 from collection.accounts.refusals import RefusedError, report_refusal
 from collection.accounts.tokens import find_token, use_token
+from collection.audit.sign_ins import record_failure
 from collection.models import ApiToken
 
 
@@ -28,6 +29,7 @@ class TokenAuthentication(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, Any]:
         token: ApiToken | None = find_token(key)
         if not token:
+            record_failure("token-refused", _("An unknown or revoked API token was refused"))
             raise AuthenticationFailed(_("This token is unknown or revoked. Make a new one under “API tokens”."))
         return use_token(token), token
 

@@ -1,3 +1,4 @@
+from collection.models.audit import AuditEntry, AuditOverflow, StartSettings
 from collection.models.collections import Bucket, Collection, InformationPage
 from collection.models.descriptions import ListedDetails
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary

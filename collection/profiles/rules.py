@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from collection.audit.watching import changing
 from collection.models import Collection, ListedRule
 from collection.timeline import Actor
 from crawler.rules import BadRuleError, make_rule
@@ -50,11 +51,14 @@ def add_rules(
     new = [value for value in dict.fromkeys(values) if value not in known]
     if listed.count() + len(new) > MAX_RULES:
         raise too_many
-    return ListedRule.objects.bulk_create(
-        ListedRule(collection=collection, action=action, kind=kind, value=value, reason=reason, added_by=actor)
-        for value in new
-    )
+    with changing(listed.filter(value__in=new)):
+        return ListedRule.objects.bulk_create(
+            ListedRule(collection=collection, action=action, kind=kind, value=value, reason=reason, added_by=actor)
+            for value in new
+        )
 
 
 def remove_rules(rules: QuerySet[ListedRule]) -> int:
-    return ListedRule.objects.filter(pk__in=rules.values("pk")).delete()[0]
+    chosen = ListedRule.objects.filter(pk__in=rules.values("pk"))
+    with changing(chosen):
+        return chosen.delete()[0]

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.db.models import Model
 
+from collection.audit.watching import changing
 from collection.models import Collection, PublicForm, Role, Term
 from collection.signals import setup_copied
 
@@ -41,7 +42,8 @@ def copy_setup(source: Collection, collection: Collection, *, with_people: bool 
         _saved_copy(form, collection=collection, is_on=False)
     if with_people:
         roles = source.roles.filter(user__is_active=True)
-        Role.objects.bulk_create(_copy(role, collection=collection) for role in roles)
+        with changing(collection.roles.all()):
+            Role.objects.bulk_create(_copy(role, collection=collection) for role in roles)
         for group_role in source.group_roles.all():
             _saved_copy(group_role, collection=collection)
     setup_copied.send(Collection, source=source, collection=collection)

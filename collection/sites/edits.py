@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from collection.audit.log import Kind, record_by_site
 from collection.models import Bucket, Event, Field, FieldValue, Producer, ProducerType, Site
 from collection.profiles import Profile
 from collection.profiles.crawl_settings import bucket_id_of
@@ -144,6 +145,7 @@ def set_profiles(profiles: Mapping[int, Profile], actor: Actor, source: str) -> 
         writers.update([Site(pk=pk, profile=profiles[pk]) for pk in batch], {"profile"})
         lines = [(pk, text % {"source": source, "profile": describe(profiles[pk])}) for pk in batch]
         writers.insert_rows(Event(actor=actor, kind="listed-profile"), ["site", "text"], lines)
+        record_by_site(dict(lines), Kind.SETTING, "listed-profile", actor)
         announce_setup_change(batch, actor)
         sites_adjusted.send(Site, site_ids=batch, actor=actor)
 

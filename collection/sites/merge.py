@@ -10,6 +10,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from collection.audit.log import Kind, record_on_sites, site_name
 from collection.models import Contact, FieldValue, Nomination, Producer, Site, SitePassword
 from collection.models.descriptions import label_of
 from collection.nominations.held_contacts import add_lacking
@@ -51,6 +52,8 @@ def merge_sites(merged: Site, kept: Site, actor: Actor) -> Merger:
     check_merge(merged, kept)
     merger = Merger()
     with _guarded([merged.pk, *site_ids_of(kept.producer)]):
+        into = _("Merged into %(site)s") % {"site": site_name(kept.pk, kept.url)}
+        record_on_sites([merged.pk], Kind.SETTING, "merged", into)
         note([merged.pk], actor, "merged", _("Merged into %(site)s") % {"site": described(kept)})
         note([kept.pk], actor, "merged-in", _("%(site)s was merged into this site") % {"site": described(merged)})
         _move_own_details(merged, kept, merger)

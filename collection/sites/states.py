@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from collection.audit.watching import changing
 from collection.models import Site
 from collection.models.sites import keywords_from
 from collection.signals import sites_changed, sites_deactivated, sites_reactivated
@@ -87,7 +88,9 @@ def locked_ids(sites: QuerySet[Site], **conditions: object) -> list[int]:
 
 def update(site_ids: Iterable[int], **values: object) -> None:
     for batch in batches(site_ids):
-        Site.objects.filter(pk__in=batch).update(**values)
+        sites = Site.objects.filter(pk__in=batch)
+        with changing(sites, values):
+            sites.update(**values)
 
 
 def announce_change(site_ids: list[int], actor: Actor) -> None:

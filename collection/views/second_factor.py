@@ -71,6 +71,7 @@ def own_second_factor(request: HttpRequest) -> HttpResponse:
             notice_sign_out(request)
             messages.success(request, _("Your second factor is removed."))
             return redirect(request.path)
+        report_refusal(request, user.username, _("The code was wrong."))
     return render(request, _OWN_PAGE, context | {"form": form})
 
 

@@ -1,4 +1,4 @@
-"""The database's triggers that keep each Tracked model's `changed_at`.
+"""The database's triggers, which keep each Tracked model's `changed_at`, and guard each AppendOnly model's rows.
 
 Rows are also written by `update()`, by upserts, by cascades and by plain SQL, and only the database sees them all.
 """
@@ -13,6 +13,7 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.db.models import Model
 
+from core.db.append_only import AppendOnly
 from core.db.tracked import Tracked
 
 _PREFIX = "stamp_"
@@ -21,6 +22,7 @@ _SINCE = "gleanery.stamped_since"  # a setting of the transaction: see `stamping
 _IS_UNSTAMPED = (
     f"changed_at < (SELECT coalesce(nullif(current_setting('{_SINCE}', true), '')::timestamptz, 'infinity'))"
 )
+_REFUSAL = "'Rows of this table cannot be changed or deleted.'"
 _quote = connection.ops.quote_name
 
 
@@ -36,8 +38,10 @@ class _Hop(NamedTuple):
 def install(**signal: Any) -> None:
     """After migrating. A trigger is named after its text, so one that is outdated is replaced."""
     tracked = [model for model in apps.get_models() if issubclass(model, Tracked)]
-    if {model._meta.db_table for model in tracked} <= set(connection.introspection.table_names()):
+    guarded = [model for model in apps.get_models() if issubclass(model, AppendOnly)]
+    if {model._meta.db_table for model in (*tracked, *guarded)} <= set(connection.introspection.table_names()):
         texts = [text for model in tracked for text in _triggers_of(model)]
+        texts += [text for model in guarded for text in _dialect().guards(_quote(model._meta.db_table))]
         _keep({_PREFIX + sha256(text.encode()).hexdigest()[:16]: text for text in texts})
 
 
@@ -80,8 +84,12 @@ def _keep(wanted: dict[str, str]) -> None:
             cursor.execute(wanted[name].replace("@NAME", name))
 
 
+def _dialect() -> "type[_Sqlite | _Postgresql]":
+    return _Sqlite if connection.vendor == "sqlite" else _Postgresql
+
+
 def _triggers_of(model: type[Tracked]) -> Iterator[str]:
-    dialect = _Sqlite if connection.vendor == "sqlite" else _Postgresql
+    dialect = _dialect()
     table = _quote(model._meta.db_table)
     if own := [column for column in _columns(model, but=model.QUIET) if column != _quote(str(model._meta.pk.column))]:
         yield dialect.on_itself(table, own)
@@ -139,6 +147,12 @@ def _differ(columns: list[str], operator: str) -> str:
 
 class _Sqlite:
     @staticmethod
+    def guards(table: str) -> list[str]:
+        replacing = f"INSERT ON {table} WHEN EXISTS (SELECT 1 FROM {table} WHERE id = NEW.id)"  # fires no DELETE
+        events = (f"UPDATE ON {table}", f"DELETE ON {table}", replacing)
+        return [f"CREATE TRIGGER @NAME BEFORE {event} BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END" for event in events]
+
+    @staticmethod
     def on_itself(table: str, columns: list[str]) -> str:
         return (
             f"CREATE TRIGGER @NAME AFTER UPDATE OF {', '.join(columns)} ON {table} WHEN {_differ(columns, 'IS NOT')} "
@@ -163,6 +177,11 @@ class _Sqlite:
 
 
 class _Postgresql:
+    @staticmethod
+    def guards(table: str) -> list[str]:
+        when = f"BEFORE UPDATE OR DELETE OR TRUNCATE ON {table} FOR EACH STATEMENT"
+        return [_Postgresql._trigger(when, f"RAISE integrity_constraint_violation USING MESSAGE = {_REFUSAL}")]
+
     @staticmethod
     def on_itself(table: str, columns: list[str]) -> str:
         when = f"BEFORE UPDATE ON {table} FOR EACH ROW WHEN ({_differ(columns, 'IS DISTINCT FROM')})"

@@ -14,6 +14,7 @@ from access.models import Answer, Permission
 from access.policy import permissions
 from access.policy.bulk import among
 from access.policy.rules import today
+from collection.audit.origins import By, acting_as
 from collection.models import Contact, Producer, Site
 from collection.sites.contacts import save_contact
 from collection.timeline import Actor, note
@@ -106,11 +107,12 @@ def answer_as_owner(
     given = notice.decisions.filter(recorded_at__gt=since).order_by().values("recorded_at").distinct().count()
     if max(given, notice.incoming.filter(received_at__gt=since).count()) >= MAX_ANSWERS_PER_HOUR:
         raise ValidationError(_("This page has been submitted too often in the last hour. Please try again later."))
-    for each in owner_answers:
-        decide(**each._asdict(), basis=Basis.PAGE, actor=None, comment=comment, notice=notice)
-    if owner_answers and notice.state in (Notice.State.SENT, Notice.State.UNKNOWN):
-        contacts_behind(notice).update(works=True, trouble="")
-    delivery_status.confirm(Notice.objects.filter(pk=notice.pk), None)
+    with acting_as(By.OWNER, _("notice %d") % notice.pk):
+        for each in owner_answers:
+            decide(**each._asdict(), basis=Basis.PAGE, actor=None, comment=comment, notice=notice)
+        if owner_answers and notice.state in (Notice.State.SENT, Notice.State.UNKNOWN):
+            contacts_behind(notice).update(works=True, trouble="")
+        delivery_status.confirm(Notice.objects.filter(pk=notice.pk), None)
     remarks = [printable(comment).strip()]
     if contact_email:
         _correct_contact(site_ids, one_line(contact_name), contact_email)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from access.policy import permissions
+from collection.audit.watching import changing
 from collection.models import Collection, Site
 from collection.timeline import Actor
 from core.batches import batches
@@ -39,7 +40,8 @@ def add_blanket(collection: Collection, actor: Actor, *, domain: str, answer: st
 def withdraw(blankets: QuerySet[Blanket], actor: Actor) -> int:
     chosen = Blanket.objects.filter(pk__in=blankets.values("pk"), withdrawn_at=None)
     site_ids = list(Progress.objects.filter(blanket__in=chosen).values_list("site", flat=True))
-    count = chosen.update(withdrawn_at=timezone.now())
+    with changing(Blanket.objects.filter(pk__in=list(chosen.values_list("pk", flat=True)))):
+        count = chosen.update(withdrawn_at=timezone.now())
     apply_blankets(site_ids, actor)
     return count
 

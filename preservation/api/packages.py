@@ -19,6 +19,7 @@ from access.policy.viewers import staff_viewer
 from access.usage_stats import count_partners_download
 from acquisition.models import Capture
 from collection.api.base import KnownCollection
+from collection.audit.log import from_collection
 from collection.permissions import Ability, abilities, collections_for, signed_in
 from core.api.errors import Conflict
 from core.api.pagination import listed, lists
@@ -103,7 +104,8 @@ class Packages(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         try:
             file = orders.open_package(package)
             count_partners_download(request, package.site or package.collection)
-            return resumable(request, file, str(package), package.size or 0, package.sha256)
+            response = resumable(request, file, str(package), package.size or 0, package.sha256)
+            return from_collection(response, package.collection)
         except ValidationError as error:
             raise Conflict(" ".join(error.messages), "not-ready") from None
 

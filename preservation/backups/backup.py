@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import connection
+from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
 from acquisition.external.files import locate
 from acquisition.models import Capture, WarcFile, WarcImport
 from acquisition.models.builds import datasets_folder, packages_folder
 from acquisition.worker import gates
+from collection.audit.log import Kind, record
 from core import disk_reserve
 from core.locks import alone
 from crawler.capture import journal
@@ -74,7 +75,9 @@ def back_up(out: Path, *, whole: bool = True, advance: Callable[[int], None] = l
     except OSError as error:
         text = _("The backup could not be written to %(out)s (%(cause)s). Nothing of it was kept.")
         raise ValidationError(text % {"out": out, "cause": cause_of(error)}) from None
-    return Made(Backup.objects.create(path=str(out), file_count=len(mirror.checksums), size=size), faults)
+    with transaction.atomic():
+        record(Kind.BACKUP, "backed-up", _("Backup made"), out)
+        return Made(Backup.objects.create(path=str(out), file_count=len(mirror.checksums), size=size), faults)
 
 
 def count_files() -> int:

@@ -12,8 +12,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, Patch, WarcImport, Worker
+from collection.audit.log import Kind, record
 from core.batches import batches
 from core.db.writers import skip_ids
+from core.web.pieces import moment
 from preservation.backups import bags
 from preservation.backups.databases import Database, own_database
 from preservation.backups.restore_lock import unfinished_marker
@@ -100,6 +102,8 @@ def take_up_work(backup: Path, restored: set[str]) -> tuple[StoreRegistry, list[
     stores, lapsed = StoreRegistry(), timezone.now() - timedelta(seconds=1)
     last_capture = _last_capture(stores)
     with transaction.atomic():
+        text = _("Restored from the backup of %s. What was logged after that is not here.")
+        record(Kind.BACKUP, "restored", text % moment(bags.made_at(backup)), backup.resolve())
         Worker.objects.all().delete()
         for model in (Capture, Patch, WarcImport, Check):
             model.objects.exclude(lease_until=None).update(lease_until=lapsed)

@@ -12,6 +12,7 @@ from django.utils.translation import ngettext
 
 from acquisition.models import BorrowedPayload, Capture, WarcFile
 from acquisition.worker.shared_cache import shared_cache
+from collection.audit.watching import changing
 from core.db.sqlite_log import empty_log
 from core.locks import alone, locked
 from preservation.erasure.adoption import adopt_replacements
@@ -120,7 +121,7 @@ def note_finished() -> None:
             done.filter(pk=erasure.pk).update(problem=problem)
             continue
         deleted = clear_database_copies(erasure)
-        with transaction.atomic():
+        with transaction.atomic(), changing(Erasure.objects.filter(pk=erasure.pk)):
             if done.filter(pk=erasure.pk).update(finished_at=timezone.now(), problem="") and deleted:
                 text = ngettext(
                     "%d copy of the database from before an upgrade was deleted.",

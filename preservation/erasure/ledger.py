@@ -13,6 +13,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from collection.audit.watching import changing
 from core.db.writers import reset_sequence
 from core.web.pieces import person
 from preservation.models import ClosureChange, Erasure, StoredFile
@@ -143,7 +144,8 @@ def _take_up(erasure: Erasure, order: dict[str, Any]) -> None:
         erasure.save(force_insert=True)
         reset_sequence(Erasure)
     elif erasure.lifted_at:
-        same.filter(lifted_at=None).update(lifted_at=erasure.lifted_at, lifted_by=account_for(order.get("lifter")))
+        with changing(same):
+            same.filter(lifted_at=None).update(lifted_at=erasure.lifted_at, lifted_by=account_for(order.get("lifter")))
 
 
 def account_for(details: dict[str, str] | None) -> User | None:

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from access.replay.links import typed_url
 from acquisition.embedded_films import addresses_of_film
 from acquisition.models import Resource
+from collection.audit.watching import changing
 from collection.timeline import Actor
 from core.batches import batches
 from core.jobs import enqueue_on_commit
@@ -159,7 +160,9 @@ def order_erasure(erasure: Erasure, actor: Actor) -> Erasure:
 
 def lift(erasure: Erasure, actor: Actor) -> None:
     """Stop erasing later captures. Nothing comes back."""
-    Erasure.objects.filter(pk=erasure.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor)
+    stored = Erasure.objects.filter(pk=erasure.pk)
+    with changing(stored):
+        stored.filter(lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor)
     erasure.refresh_from_db()
     enqueue_on_commit(carry_out_erasures)  # which tells the stores
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.external.files import ALIAS, places
 from acquisition.models import Capture, ExternalFile, WarcFile
+from collection.audit.log import Kind, record
 from collection.timeline import Actor
 from core.batches import batches
 from core.web.pieces import moment, person
@@ -90,4 +91,5 @@ def forget_store(store: Store, actor: Actor) -> None:
     text = _("%(who)s gave up the store %(store)s on %(when)s, before it had removed its copies.")
     for erasure in Erasure.objects.filter(pk__in=store.removals.filter(done_at=None).values("erasure")):
         erasure.add_remark(text % {"who": person(actor), "store": store, "when": moment(timezone.now())})
+    record(Kind.SETTING, "store-forgotten", _("Store given up"), store)
     store.delete()

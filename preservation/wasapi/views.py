@@ -19,6 +19,7 @@ from access.usage_stats import count_partners_download
 from acquisition.models import WarcFile
 from acquisition.warc_files import open_checked
 from collection.api.authentication import PasswordAuthentication, TokenAuthentication
+from collection.audit.log import from_collection
 from collection.models import Collection
 from core.batches import batches
 from core.web.ranges import resumable
@@ -83,7 +84,7 @@ class WebDataFile(_Wasapi):
             return Response(problem, 503, headers={"Retry-After": "300"})
         owner = file.capture.site if file.capture else Collection.objects.get(warc_imports=file.source_id)
         count_partners_download(request, owner)
-        return response
+        return from_collection(response, owner if isinstance(owner, Collection) else owner.collection)
 
 
 def _described(file: Any) -> dict[str, Any]:

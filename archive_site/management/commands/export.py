@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
+from django.utils.translation import gettext as _
 
 from acquisition.building import explained
 from acquisition.models import Capture
+from collection.audit.log import Kind, record
 from collection.commands import add_collection_argument, find_collection
 from collection.models import Collection
 from core.atomic_write import draft_of
@@ -55,6 +57,7 @@ class Command(ArchiveCommand):
         if options["tries"] < 1:
             raise CommandError("--tries must be 1 or more.")
         period = _period(collection, options)
+        record(Kind.EXPORT, "exported", _("Export begun: %s") % name, out.absolute(), collection)
         try:
             if name in KINDS:
                 self._retry(lambda: self._package(_selection(collection, options), name, out), options["tries"])

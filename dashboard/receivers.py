@@ -1,0 +1,1 @@
+import dashboard.audit.watched  # noqa: F401
