@@ -58,7 +58,7 @@ def renew_secret(webhook: Webhook) -> str:
 
 @transaction.atomic
 def delete_webhook(webhook: Webhook) -> None:
-    Webhook.objects.filter(pk=webhook.pk).update(is_paused=True)  # locks it before its deliveries, as the sender does
+    Webhook.objects.filter(pk=webhook.pk).update(rests_until=None)  # locked before its deliveries, as by the sender
     webhook.delete()
 
 

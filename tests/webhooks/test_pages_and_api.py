@@ -3,6 +3,7 @@ import re
 import pytest
 from standardwebhooks import Webhook as Verifier
 
+from collection.models import AuditEntry
 from tests.testweb.wire import Reply
 from webhooks.models import Delivery, Webhook
 from webhooks.sender import send_due
@@ -44,6 +45,8 @@ def test_an_administrator_adds_tests_changes_and_deletes_a_webhook(cast, collect
     assert list(Webhook.objects.values_list("events", "collection", "is_paused")) == [(["capture.failed"], None, True)]
     confirmed(client, page, "delete")
     assert not Webhook.objects.exists() and not Delivery.objects.exists()
+    logged = list(AuditEntry.objects.filter(action__contains="webhook").values())
+    assert len(logged) == 5 and "whsec_" not in str(logged) and server.url() not in str(logged)
 
 
 def test_the_api_gives_the_secret_once(cast, web):
