@@ -117,7 +117,9 @@ def _missing_target(wanted: Wanted, resource: Resource) -> Wanted | None:
 
 def _shown(request: HttpRequest, wanted: Wanted, resource: Resource, asked: str) -> dict[str, Any]:
     """Return the banner's context, and count the use: each page that a reader sees gets one banner."""
-    context = _banner(wanted, resource) | {"asked": asked[:14], "asked_for": _other_day(asked[:14], resource)}
+    context = _banner(wanted, resource)
+    context["asked"] = asked[:14]
+    context["asked_for"] = _other_day(asked[:14], resource)
     if not resource.redirect:  # the page that it leads to gets another
         usage_stats.count(request, wanted.viewer, usage_stats.Kind.REPLAYED_PAGE, context["site"])
     return context

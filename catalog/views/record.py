@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from http import HTTPStatus
+from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
@@ -30,7 +31,7 @@ def of_a_record(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
     """Give a view its record's description. A merged record redirects, and a withdrawn one shows a notice."""
 
     @wraps(view)
-    def answer(request: HttpRequest, pk: int, **more: str) -> HttpResponse:
+    def answer(request: HttpRequest, pk: int, **more: Any) -> HttpResponse:
         readable = readable_records(request.user)
         record = readable.filter(pk=pk).first()
         if record and not record.site.merged_into_id:

@@ -17,7 +17,7 @@ def readings_in(tree: LexborHTMLParser) -> list[str]:
 
 def without_readings(shown: str, tree: LexborHTMLParser) -> str:
     """Take a page's readings out of the text that a browser gave for it, where they stand in the middle of words."""
-    bases = {}
+    bases: dict[str, str] = {}
     for ruby in tree.css("ruby:not(ruby ruby)"):
         base = "".join(visible_lines(ruby, RUBY_NOTES))
         annotated = "".join(visible_lines(ruby, {"rp"}))
