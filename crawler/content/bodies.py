@@ -26,6 +26,7 @@ _TRIED_BYTES = 4096
 _CODING = re.compile(r"gzip|deflate|\bbr\b|zstd")
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _CHUNK = re.compile(rb"([0-9a-fA-F]{1,8})\r\n")
+_AFTER_CHUNKS = re.compile(rb"[\w-]+:|\r\n|\Z")  # a trailer, or the end
 _WHOLE_RANGE = re.compile(r"\s*bytes[ =]*0-([0-9]{1,18})/([0-9]{1,18})\s*", re.IGNORECASE)
 # Packed, these are of no use to a browser. Anything else may be meant to arrive so, as a .tar.gz file is.
 _SHOWN_TYPE = re.compile(r"(image|font)/.*|.*(html|css|script|json|xml|pdf)")
@@ -153,13 +154,13 @@ def _is_chunked(start: bytes) -> bool:
     """Return whether it is a run of chunks, as when a tool dropped the Transfer-Encoding header and left them."""
     position = 0
     while line := _CHUNK.match(start, position):
+        if not int(line[1], 16):
+            return line.start() > 0 and bool(_AFTER_CHUNKS.match(start, line.end()))
         position = line.end() + int(line[1], 16) + 2
         if position > len(start):
             return len(start) >= _TRIED_BYTES and (line.start() > 0 or start.startswith((b"<", GZIP), line.end()))
         if start[position - 2 : position] != b"\r\n":
             return False
-        if not int(line[1], 16):
-            return line.start() > 0
     return position > 0 and len(start) >= _TRIED_BYTES and len(start) - position < 10  # it stops within a size
 
 

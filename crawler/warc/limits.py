@@ -3,7 +3,7 @@
 import re
 from typing import IO, NamedTuple
 
-from warcio.bufferedreaders import ChunkedDataReader, DecompressingBufferedReader
+from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader, DecompressingBufferedReader
 from zlib_ng import zlib_ng
 
 MAX_HEAD_BYTES = 1024 * 1024  # of one record's WARC and HTTP headers together
@@ -16,6 +16,8 @@ LINE_BYTES = 25  # a long line counts as many, since the addresses in it are kep
 
 _BLOCK = 65536
 _LONG_CHUNK = re.compile(rb"([1-7]?[0-9a-f]{6,7}) *(?:;.*)?\r\n", re.IGNORECASE)
+_LAST_CHUNK = re.compile(rb"0+ *(?:;.*)?\r?\n?")
+_TRAILER = re.compile(rb"[\w-]+:|\r?\n")  # or the blank line that stands for none
 
 
 class LongHeadError(Exception):
@@ -114,9 +116,10 @@ class BoundedReader(DecompressingBufferedReader):
 
 
 class Dechunker(ChunkedDataReader):
-    """Reads a long chunk a block at a time, where warcio's own holds all of it."""
+    """Reads a long chunk a block at a time, where warcio's own holds all of it, and leaves out trailers."""
 
     _left = 0  # of the long chunk that is being read
+    _has_begun = False
 
     def _fillbuff(self, block_size: int | None = None) -> None:
         if self._left and self.empty():
@@ -128,8 +131,19 @@ class Dechunker(ChunkedDataReader):
         if stated and int(stated[1], 16) > _BLOCK:
             self._left = int(stated[1], 16)
             self._read_on()
+        elif _LAST_CHUNK.fullmatch(length_header):
+            self._read_trailers()
         else:
             super()._try_decode(length_header)
+        self._has_begun = True
+
+    def _read_trailers(self) -> None:
+        line = self.stream.readline(_BLOCK)
+        if not self._has_begun and not _TRAILER.match(line):
+            raise ChunkedDataException(b"A plain body that begins with a zero", line)
+        while self.stream.read(_BLOCK):  # the record's digest covers them
+            pass
+        self.all_chunks_read = True
 
     def _read_on(self) -> None:
         block = self.stream.read(min(self._left, _BLOCK))

@@ -155,6 +155,20 @@ def test_chunking_is_undone_and_a_false_promise_of_it_is_ignored(collection, rep
     assert (replayed(OLD), replayed(OLD + "b")) == (b"abc", b"plain")
 
 
+def test_what_follows_the_last_chunk_is_no_part_of_the_body(collection, replayed):
+    chunked = "Transfer-Encoding: chunked\r\n"
+    cases = [
+        (b"3\r\nabc\r\n0\r\nServer-Timing: total;dur=3\r\nExpires: 0\r\n\r\n", chunked, b"abc"),
+        (b"3\r\nabc\r\n0\r\nExpires: 0\r\n\r\n", "", b"abc"),  # its header was dropped
+        (b"3\r\nabc\r\n000;last\r\n", chunked, b"abc"),
+        (b"3\r\nabc\r\n0", chunked, b"abc"),
+        (b"0\r\nExpires: 0\r\n\r\n", chunked, b""),
+        (b"0\r\n1\r\n2\r\n", chunked, b"0\r\n1\r\n2\r\n"),  # it only says so
+    ]
+    imported(collection, warc(*(response(f"{OLD}{n}", body, more=more) for n, (body, more, _) in enumerate(cases))))
+    assert [replayed(f"{OLD}{n}") for n in range(len(cases))] == [plain for *_, plain in cases]
+
+
 @pytest.mark.parametrize(
     ("content", "why"),
     [
