@@ -71,9 +71,17 @@ class Extract:
         self._size = 0
 
     def blocks(
-        self, name: str, rows: Iterator[ExportRow], placed: Callable[[ExportRow, int, int], None]
+        self,
+        name: str,
+        rows: Iterator[ExportRow],
+        placed: Callable[[ExportRow, int, int], None],
+        renderings: list[tuple[int, int]],
     ) -> Iterator[bytes]:
-        """Yield the extract. `rows` are all of the source's, in order. `placed` is told where each one taken lies."""
+        """Yield the extract. `rows` are all of the source's, in order. `placed` is told where each one taken lies.
+
+        `renderings` are the offsets and lengths of imported texts and screenshots, which may lie far from their pages.
+        """
+        left = dict(renderings)
         fields = {"software": SOFTWARE, "format": "WARC File Format 1.1", "description": f"Records of {self._source}"}
         yield from self._counted(self._written(lambda writer: writer.create_warcinfo_record(name, fields)))
         for before, row in pairwise(chain([None], rows, [None])):
@@ -81,11 +89,14 @@ class Extract:
             if neighbours and ".warc" in self._ending:
                 start, stop = before.offset + before.length if before else 0, row.offset if row else self._source.size
                 for offset, length in list(self._companions(start, stop, neighbours)):
+                    left.pop(offset, None)
                     yield from self._counted(self._copied(offset, length))
             if row and row in neighbours:
                 offset = self._size
                 yield from self._counted(self._record(row))
                 placed(row, offset, self._size - offset)
+        for offset, length in left.items():
+            yield from self._counted(self._copied(offset, length))
 
     def _counted(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         try:

@@ -10,7 +10,7 @@ from django.db.models import Exists, F, Max, OuterRef, QuerySet
 
 from access.policy.decision import PUBLIC, Viewer, enterable_captures, visible_resources
 from acquisition.content import Location
-from acquisition.models import Capture, Resource
+from acquisition.models import Capture, ImportedRendering, Resource
 from collection.models import Collection, Site
 from core.batches import batches
 
@@ -174,6 +174,11 @@ class Selection:
     def resources_of(self, capture: Capture) -> QuerySet[Resource]:
         """Return a capture's resources, closed or not."""
         return capture.resources.filter(pk__lte=self._last)
+
+    def renderings(self) -> Iterator[QuerySet[ImportedRendering]]:
+        """Yield in batches the texts and screenshots that other tools made of its captures' pages."""
+        rows = ImportedRendering.objects.filter(file__awaits_erasure=False)  # it may show what was erased
+        return (rows.filter(page__capture__in=batch) for batch in batches(self.capture_ids))
 
     def holds(self, pk: int, capture_id: int) -> bool:
         """Return whether a resource's record goes into a package."""

@@ -53,6 +53,7 @@ class Warcs(RecordLocations):
         selection = self._selection
         ids = {pk for each in selection.resources() for pk in each.values_list("file", flat=True).distinct()}
         ids.update(selection.originals[pk].file for pk in selection.needed_originals)
+        ids.update(pk for each in selection.renderings() for pk in each.values_list("file", flat=True).distinct())
         if not ids.isdisjoint(BorrowedPayload.objects.values_list("resource__file", flat=True)):
             raise OSError(errno.EAGAIN, "an erasure is replacing its files")  # their revisits would lead nowhere
         for pk in sorted(ids):
@@ -71,13 +72,16 @@ class Warcs(RecordLocations):
     def _add(self, pk: int, progress: Progress) -> None:
         selection, source = self._selection, WarcFile.objects.select_related("source").get(pk=pk)
         listed = list(Resource.objects.filter(file=pk).order_by("offset").values_list("pk", "capture", "original"))
-        if not any(selection.holds(row, capture) for row, capture, _original in listed):
+        renderings = self._renderings_in(source)
+        belongs_whole = self._belongs_whole(source, listed)
+        has_rows = any(selection.holds(row, capture) for row, capture, _original in listed)
+        if not has_rows and not renderings and not (belongs_whole and not listed):
             return
         rows, stem = rows_of(row[0] for row in listed), _ENDING.sub("", public_name(source), count=1)
         with open_best(source.name) as file:
             ending = ending_of(file)
             needs_converting = ".warc" not in ending or any(row[0] in self._to_fill for row in listed)
-            is_whole = not (self._for_replay and needs_converting) and self._belongs_whole(source, listed)
+            is_whole = not (self._for_replay and needs_converting) and belongs_whole
             name = stem + ending if is_whole else f"{stem}-extract.warc.gz"
 
             def placed(row: ExportRow, offset: int, length: int) -> None:
@@ -94,15 +98,24 @@ class Warcs(RecordLocations):
                     placed(row, row.offset, row.length)
             else:
                 extract = Extract(selection, source, file, self._reader, self._target.scratch, self._to_fill)
-                written = self._target.add(path, extract.blocks(name, rows, placed), compress=False)
+                written = self._target.add(path, extract.blocks(name, rows, placed, renderings), compress=False)
                 sums = Checksums(written.size, "", "", written.sha256)
         href = f"../../{self._folder.rpartition('/')[2]}/{name}"
         self._containers[pk] = Container(source, name, href, sums, not is_whole)
 
+    def _renderings_in(self, source: WarcFile) -> list[tuple[int, int]]:
+        """Return the offset and length of each imported rendering that an extract takes. A partner's takes none."""
+        if self._selection.for_partners or source.awaits_erasure:
+            return []
+        rows = source.renderings.order_by("offset").values_list("page__capture", "offset", "length")
+        return [(offset, length) for capture, offset, length in rows if capture in self._selection.capture_ids]
+
     def _belongs_whole(self, source: WarcFile, listed: Sequence[tuple[int, int, int | None]]) -> bool:
         selection, captures = self._selection, {capture for _pk, capture, _original in listed}
+        shown = set(source.renderings.exclude(page=None).values_list("page__capture", flat=True))
         return (
             (source.capture_id is None or source.capture_id in selection.capture_ids)
+            and shown <= selection.capture_ids
             and all(selection.holds(pk, capture) and held not in selection.closed for pk, capture, held in listed)
             and captures.isdisjoint(selection.partly_closed)  # its requests and metadata would name what is closed
             and WarcFile.objects.filter(holds_only_the_indexed(selection.for_partners), pk=source.pk).exists()

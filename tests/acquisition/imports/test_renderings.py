@@ -13,13 +13,16 @@ from access.policy.takedowns import take_down
 from access.policy.withholding import set_withheld
 from access.tasks import run_browser_jobs
 from access.thumbnails import browser_jobs, images
+from acquisition.captures.deletion import delete_captures
 from acquisition.models import Capture, ImportedRendering, WarcFile
 from catalog.records.publication import publish_collection
+from collection.lifecycle import create_collection
 from preservation.stores.rounds import look_after_stores
 from tests.acquisition.imports.test_importer import package
 from tests.catalog.texts import answer, paths
 from tests.preservation.erasure.test_adoption import erase_and_go_back
 from tests.preservation.erasure.test_execution import erase
+from tests.preservation.packaging import all_text, exported
 from tests.preservation.steps import files_holding, verify
 from tests.preservation.test_wasapi import names
 from tests.support.warcs import NOON, imported, record, response, warc
@@ -138,6 +141,26 @@ def test_a_partner_gets_no_file_that_shows_a_closed_page_of_another_file(collect
     assert len(names(cast.api("partner"))) == 2
     set_withheld(first.captures.get(), True, "Defaced", None)
     assert not names(cast.api("partner"))
+
+
+@pytest.mark.parametrize("how", ["wacz", *long("one file")])
+def test_a_package_takes_those_of_its_own_pages_and_no_others(collection, tmp_path, how):
+    source = imported(collection, wacz() if how == "wacz" else warc(*RENDERINGS, *PAGES))
+    publish_collection(collection, None)
+    old = source.captures.get(entry_url=OLD)
+
+    def words(kind="wacz", **options):
+        text = all_text(exported(kind, tmp_path / f"{len(list(tmp_path.iterdir()))}.zip", **options))
+        return "".join(word[0] * text.count(word.encode()) for word in ("Aardvark", "Bilby", "Coati", "Dingo"))
+
+    assert words() == words(for_partners=True) == words("bagit") == "ABCD"
+    again = imported(create_collection("again"), (tmp_path / "0.zip").read_bytes())
+    assert ImportedRendering.objects.filter(file__source=again).exclude(page=None).count() == len(RENDERINGS)
+    assert words(capture=old.pk) == "ABC"
+    take_down(collection, None, url=OLD + "data.json", reason="Any page may show it")
+    assert words(for_partners=True) == ""
+    delete_captures(Capture.objects.filter(pk=old.pk), "Defaced", None)
+    assert words() == "D"
 
 
 @pytest.mark.parametrize("how", ["wacz", "after the erasure", *long("own file", "before the pages", "restored")])
