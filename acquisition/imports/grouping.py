@@ -27,13 +27,19 @@ class Session:
     last: datetime
     files: set[tuple[str, datetime]] = field(default_factory=set)  # the job of each, and when it was begun
     is_open: bool = False  # to readers, while this import is to hold what it brings
+    is_deleted: bool = False
 
     # What this import has done to it.
     is_new: bool = False
     has_open_twin: bool = False  # which it would have joined
+    has_deleted_twin: bool = False  # so it is withheld
     label: str = ""  # of its job
     part_count: int = 0
     has_long_silence: bool = False
+
+    @property
+    def may_grow(self) -> bool:
+        return not self.is_open and not self.is_deleted
 
     def distance(self, at: datetime) -> timedelta:
         return at - self.last if at > self.last else self.first - at if at < self.first else _NO_TIME
@@ -77,6 +83,8 @@ def _remark(session: Session, others: list[Session]) -> str:
         return _("joined to the capture of %(date)s, which is of the same crawl job (%(job)s).")
     if not session.is_new:
         return _("joined to the capture of %(date)s, since the file names no crawl job and lies within 30 minutes.")
+    if session.has_deleted_twin:
+        return _("the capture of %(date)s is withheld, since another part of its crawl was deleted here.")
     if session.has_open_twin:
         return _("the capture of %(date)s is kept apart from the rest of its crawl, which readers can already see.")
     if session.label and session.part_count > 1:

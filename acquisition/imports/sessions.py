@@ -17,6 +17,7 @@ from acquisition.signals import captures_finished
 from collection.models import Collection
 from collection.timeline import note
 from core.batches import batches
+from core.web.pieces import moment
 from crawler.surt import url_key
 from crawler.warc.reader import Aside, Found
 
@@ -88,7 +89,7 @@ class Sessions:
         if self._finished.count() == self._finished_count:
             return
         for key, part, session in self._begun:
-            twins = (each for each in self._earlier(*key) if part.takes(each, session.first) and not each.is_open)
+            twins = (each for each in self._earlier(*key) if part.takes(each, session.first) and each.may_grow)
             if twin := next(twins, None):
                 for model in (Resource, RecordSpan, JobPart):
                     model.objects.filter(capture=session.capture_id).update(capture=twin.capture_id)
@@ -99,6 +100,7 @@ class Sessions:
 
     def finish(self) -> None:
         """End the captures. Call this inside the transaction that finishes the import."""
+        withheld = {each.capture_id for own in self._by_site.values() for each in own if each.has_deleted_twin}
         for captures in batches(self._source.captures.select_related("site"), 100):
             for capture in captures:
                 _describe(capture)
@@ -107,6 +109,9 @@ class Sessions:
                 details = {"date": f"{capture.captured_at:%Y-%m-%d}", "name": self._source}
                 text = _("Capture of %(date)s imported from %(name)s") % details
                 note([capture.site_id], self._source.uploaded_by, "capture-imported", text)
+                if capture.pk in withheld:
+                    text = _("The capture of %s is withheld: another part of its crawl was deleted.")
+                    note([capture.site_id], None, "withheld", text % moment(capture.at))
 
     def remarks(self) -> list[str]:
         """Return sentences on what was joined and what was split."""
@@ -149,9 +154,12 @@ class Sessions:
         sessions = self._by_site[key]
         job = part.job
         near = [each for each in sessions if part.takes(each, at)]
-        session = min((each for each in near if not each.is_open), key=lambda each: each.distance(at), default=None)
+        session = min((each for each in near if each.may_grow), key=lambda each: each.distance(at), default=None)
         if not session:
-            session = Session(self._new(key[0]), at, at, is_new=True, has_open_twin=bool(near))
+            is_unwanted = any(each.is_deleted for each in near)
+            session = Session(self._new(key[0], withheld=is_unwanted), at, at, is_new=True)
+            session.has_open_twin = any(each.is_open for each in near)
+            session.has_deleted_twin = is_unwanted
             sessions.append(session)
             if job:
                 self._begun.append((key, part, session))
@@ -164,22 +172,28 @@ class Sessions:
         return session
 
     def _earlier(self, site_id: int, signed_in: bool) -> list[Session]:
-        earlier = Capture.objects.filter(site=site_id, attempt=0, state=Capture.State.FINISHED, staff_only=signed_in)
+        states = (Capture.State.FINISHED, Capture.State.DELETED)
+        earlier = Capture.objects.filter(site=site_id, attempt=0, state__in=states, staff_only=signed_in)
         earlier = earlier.exclude(imports__crawl__isnull=False)
         open_ids: set[int] = set()
         if self._source.holds_captures:  # what joined a capture that may be open would show at once
             launched = Q(site__collection__launched_at__isnull=False)
             launched |= Q(site__producer__type__launched_at__isnull=False)
             may_be_open = earlier.filter(launched, site__published_at__isnull=False, withheld=False)
+            may_be_open = may_be_open.filter(state=Capture.State.FINISHED)
             open_ids = set(may_be_open.values_list("pk", flat=True))
         files = defaultdict(set)
         for pk, job, at in JobPart.objects.filter(capture__site=site_id).values_list("capture", "job", "opened_at"):
             files[pk].add((job, at))
-        spans = earlier.values_list("pk", "started_at", "finished_at")
-        return [Session(pk, first, last, files[pk], pk in open_ids) for pk, first, last in spans if first and last]
+        spans = earlier.values_list("pk", "started_at", "finished_at", "state")
+        return [
+            Session(pk, first, last, files[pk], is_open=pk in open_ids, is_deleted=state == Capture.State.DELETED)
+            for pk, first, last, state in spans
+            if first and last
+        ]
 
-    def _new(self, site_id: int) -> int:
-        details = {"state": Capture.State.INDEXING, "requested_by": self._source.uploaded_by}
+    def _new(self, site_id: int, withheld: bool = False) -> int:
+        details = {"state": Capture.State.INDEXING, "requested_by": self._source.uploaded_by, "withheld": withheld}
         return Capture.objects.create(site_id=site_id, crawl_settings={}, **details).pk
 
 

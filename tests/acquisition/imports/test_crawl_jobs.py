@@ -5,12 +5,16 @@ import io
 import pytest
 from django.core.management import call_command
 
+from access.policy.decision import PUBLIC, visible_resources
+from access.policy.withholding import set_withheld
+from acquisition.captures.deletion import delete_captures
 from acquisition.imports import importer
 from acquisition.imports.importer import run_import
 from acquisition.imports.intake import receive
 from acquisition.index.revisits import link_revisits
 from acquisition.models import Capture, Crawl, CrawlRequest
 from acquisition.schedule.tasks import run_schedule
+from catalog.records.publication import publish_collection
 from collection.sites.states import reactivate
 from tests.acquisition.imports.test_importer import package
 from tests.support.warcs import imported, record, response, warc, warcinfo
@@ -94,6 +98,23 @@ def test_two_files_of_a_job_that_are_imported_at_once_make_one_capture(collectio
     monkeypatch.setattr(importer, "link_revisits", import_the_other)
     source = imported(collection, warc(response(OLD + "a")), first)
     assert captures() == ["ab"] and source.captures.get().url_count == 2 and "same crawl job" in source.remarks[0]
+
+
+@pytest.mark.parametrize("how", ["deleted", "withheld"])
+def test_the_rest_of_a_job_stays_closed_once_its_capture_is(collection, how):
+    first, second, other, _fields = TOOLS["archive-it"]
+    source = imported(collection, warc(response(OLD + "a")), first)
+    publish_collection(collection, None)
+    if how == "deleted":
+        delete_captures(source.captures.all(), "Defaced", None)
+    else:
+        set_withheld(source.captures.get(), True, "Defaced", None)
+    later = imported(collection, warc(response(OLD + "b", at=at("17:00"))), second)
+    imported(collection, warc(response(OLD + "c", at=at("17:05"))), second)
+    imported(collection, warc(response(OLD + "d", at=at("17:10"))), other)
+    assert [row.url for row in visible_resources(PUBLIC)] == [OLD + "d"]
+    assert captures() == (["a", "bc", "d"] if how == "deleted" else ["abc", "d"])
+    assert ("was deleted here" in later.remarks[0]) == (how == "deleted")
 
 
 def test_a_servers_crawl_number_is_the_job(collection):
