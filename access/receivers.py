@@ -13,6 +13,7 @@ from access.policy import (
     agent_limits,
     entry_pages,
     permissions,
+    private_seeds,
     revisits,
     rules,
     staff_only,
@@ -57,6 +58,7 @@ def follow_seeds(site_ids: list[int], **kwargs: Any) -> None:
 @receiver(sites_made_private)
 def close_private_sites(site_ids: list[int], source: str, actor: Actor, **kwargs: Any) -> None:
     permissions.close_as_private(site_ids, source, actor)
+    private_seeds.withhold_earlier_imports(site_ids, actor)
 
 
 @receiver(post_save, sender=Collection)

@@ -95,6 +95,11 @@ def private(via: str = "") -> Q:
     return _Path(via)(listed__is_private=True, permission__override=Level.STAFF)
 
 
+def added_by_import(via: str = "") -> Q:
+    """Return a test for the sites that are as an import leaves those which it adds: inactive, and in no list."""
+    return _Path(via)(listed__isnull=True, state=Site.State.INACTIVE)
+
+
 def dark(viewer: Viewer, via: str) -> Q:
     rule = _Path(via)(collection__launched_at__isnull=True, producer__type__launched_at__isnull=True)
     return rule & ~_rehearsed(viewer, via)

@@ -1,6 +1,7 @@
 """Turning "this address and all below it" into ranges of look-up keys, which the decision can test in SQL."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import groupby
@@ -9,10 +10,10 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from access.models import Answer, EntryPage, Level, Permission, Span, Takedown
-from access.policy.rules import private, start_of, today
+from access.policy.rules import added_by_import, private, start_of, today
 from acquisition.embedded_films import addresses_in, descriptions, descriptions_of
 from acquisition.models import Capture, Resource
-from collection.models import Collection, Site
+from collection.models import Collection, Seed, Site
 from collection.profiles.crawl_settings import profile_of
 from collection.sites.seed_keys import at_address, seed_key
 from core.batches import batches
@@ -21,6 +22,7 @@ from crawler.surt import is_cache_buster, url_key
 from crawler.urls import domain_of, host_of, origin_of, target_of, without_route
 
 MAX_RANGES = 300  # in one query
+MAX_REDIRECTS = 5
 
 _PAGE_NAME = re.compile(r"[^/]*\.([sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
 _EMBARGOED = Q(embargo_until__isnull=False) | Q(embargo_days__isnull=False) | Q(owner_embargo_until__isnull=False)
@@ -138,8 +140,7 @@ def refresh_sites(site_ids: Iterable[int]) -> None:
         loaded = permissions.select_related("site__collection", "site__producer__type").prefetch_related("site__seeds")
         spans = [span for permission in loaded for span in _of_permission(permission)]
         closed = Site.objects.filter(private(), pk__in=batch, merged_into=None)
-        for site in closed.select_related("collection", "producer__type").prefetch_related("seeds"):
-            spans += _of_private(site)
+        spans += _of_private(list(closed.select_related("collection", "producer__type").prefetch_related("seeds")))
         Span.objects.filter(site__in=batch).delete()
         Span.objects.bulk_create(spans, batch_size=500)
 
@@ -175,12 +176,54 @@ def _of_permission(permission: Permission) -> Iterator[Span]:
         yield from _spans(keys, kind=Span.Kind.EMBARGO, site=site, level=Level.STAFF, embargo_until=until)
 
 
-def _of_private(site: Site) -> list[Span]:
-    """Cover a private site's seeds, whose pages imported files often hold in a capture of the whole host."""
-    is_page = profile_of(site).scope in ("file", "page")
-    urls = [without_route(seed.url) for seed in site.seeds.all()]
-    ranges = {keys for url in urls for keys in (exactly(url) if is_page else _around(url, "directory"))}
-    return _spans(ranges, kind=Span.Kind.ANSWER, site=site, level=Level.STAFF)
+def _of_private(sites: list[Site]) -> Iterator[Span]:
+    """Cover private sites' seeds and where they redirected to, whose pages imported files often give to other sites."""
+    redirects = _redirects_from({url_key(seed.url) for site in sites for seed in site.seeds.all()})
+    for site in sites:
+        scope = profile_of(site).scope
+        ranges = set()
+        for url in (without_route(seed.url) for seed in site.seeds.all()):
+            ranges.update(_private_part(url, scope))
+            for target in _destinations(url, redirects):
+                part = _private_part(target, "directory" if scope == "domain" else scope)
+                is_above = any(keys.holds(url_key(url)) for keys in part)  # such as the front page, or a sign-in page
+                if not is_above and not _belongs_elsewhere(target, site):
+                    ranges.update(part)
+        yield from _spans(ranges, kind=Span.Kind.ANSWER, site=site, level=Level.STAFF)
+
+
+def _private_part(url: str, scope: str) -> list[Keys]:
+    if scope in ("file", "page"):
+        return exactly(url)
+    return _around(url, "domain" if scope == "domain" and target_of(url) == "/" else "directory")
+
+
+def _redirects_from(keys: set[str]) -> dict[str, set[str]]:
+    """Return by key the addresses to which these keys have redirected in any capture, and those in their turn."""
+    found: dict[str, set[str]] = defaultdict(set)
+    rows = Resource.objects.filter(redirect__startswith="http").values_list("key", "redirect").distinct()
+    for _hop in range(MAX_REDIRECTS):
+        pairs = [pair for batch in batches(keys) for pair in rows.filter(key__in=batch)]
+        for key, target in pairs:
+            found[key].add(target)
+        keys = {url_key(target) for _key, target in pairs}.difference(found)
+    return found
+
+
+def _destinations(url: str, redirects: dict[str, set[str]]) -> set[str]:
+    found: set[str] = set()
+    step = {url}
+    while step:
+        step = {target for each in step for target in redirects.get(url_key(each), ())} - found
+        found |= step
+    return found
+
+
+def _belongs_elsewhere(url: str, site: Site) -> bool:
+    """Return whether an address is a platform's own, or the seed of another site that no import merely added."""
+    if platform_of(url) and not account_of(url):
+        return True
+    return Seed.objects.filter(key=seed_key(url)).exclude(site=site).exclude(added_by_import("site__")).exists()
 
 
 def owned_by(site: Site) -> Iterator[Keys]:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from collection.models import Collection, Nomination, Site
+from acquisition.models import Capture, Resource
+from collection.models import Collection, Nomination, Seed, Site
 from collection.nominations.decisions import admit_as_inactive
 from collection.nominations.proposals import Proposal, nominate_all
 from collection.sites.seed_keys import seed_key
 from collection.timeline import Actor
 from crawler.platforms import account_of
+from crawler.surt import url_key
 from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_route, without_www
 from crawler.warc.reader import Found
 
@@ -44,6 +46,7 @@ class LocationIndex:
 
     def __init__(self) -> None:
         self._folders: dict[str, dict[str, int]] = defaultdict(dict)  # by home and by a seed's folder: its site
+        self._stems: dict[tuple[str, str], int] = {}  # by home and path, for seeds such as /news with no last slash
         self._seeds: dict[str, int] = {}
         self._shared: set[str] = set()  # homes with more than one site in a folder
 
@@ -53,6 +56,8 @@ class LocationIndex:
         self._seeds.setdefault(seed_key(seed), site_id)
         is_account = seed_key(location.root) == seed_key(seed)
         folder = "/" if is_account else location.path.partition("?")[0].rpartition("/")[0] + "/"
+        if not location.path.endswith("/"):
+            self._stems.setdefault((location.home, location.path), site_id)
         if self._folders[location.home].setdefault(folder, site_id) != site_id:
             self._shared.add(location.home)
 
@@ -72,7 +77,7 @@ class LocationIndex:
         path = location.path.partition("?")[0]
         while path:
             path = path.rpartition("/")[0]
-            if site_id := folders.get(path + "/"):
+            if site_id := self._stems.get((location.home, path)) or folders.get(path + "/"):
                 return site_id
         return next(iter(folders.values())) if len(folders) == 1 else 0
 
@@ -108,8 +113,21 @@ class Matcher:
                 if led_from == location.home or led_from not in homes:
                     self._unknown[location.home] = location.root
             homes.add(location.home)
+        if self._unknown:
+            self._recall_moves()
         if fallback and not self._first and not self._unknown:
             self._unknown[fallback.home] = fallback.root
+
+    def _recall_moves(self) -> None:
+        """Know the hosts to which seeds redirected in earlier files: only a crawl's first file has the redirect."""
+        captures = Capture.objects.filter(site__collection=self._collection).exclude(entry_url="")
+        captures = captures.exclude(site__state=Site.State.REJECTED)
+        for url, site_id in captures.values_list("entry_url", "site").distinct():
+            home = location_of(url).home
+            if home in self._unknown and _has_redirected(site_id, url):
+                self._index.learn(url, site_id)
+                self._first = self._first or site_id
+                del self._unknown[home]
 
     def add_sites(self, source: str, actor: Actor) -> int:
         """Add and count new sites, in a transaction. They are inactive, since an import is no request to capture."""
@@ -141,6 +159,13 @@ class Matcher:
     def problems(self) -> list[str]:
         """Return the reasons why records were left out. This matcher leaves none out."""
         return []
+
+
+def _has_redirected(site_id: int, entry_url: str) -> bool:
+    """Return whether a seed of the site redirected, in a capture that has this front page."""
+    keys = [url_key(url) for url in Seed.objects.filter(site=site_id).values_list("url", flat=True)]
+    rows = Resource.objects.filter(key__in=keys, capture__site=site_id, capture__entry_url=entry_url)
+    return rows.exclude(redirect="").exists()
 
 
 def _as_seed(url: str) -> str:
