@@ -30,7 +30,8 @@ class Change(NamedTuple):
     new: str | None = None
 
     def __str__(self) -> str:
-        words = {"name": self.name.replace("_", " "), "old": self.old, "new": self.new or _("none")}
+        name = self.name if self.name.isupper() else self.name.replace("_", " ")  # a variable keeps its spelling
+        words = {"name": name, "old": self.old, "new": self.new or _("none")}
         if self.old is None and self.new is None:
             return _("%(name)s changed") % words
         if self.new is None:

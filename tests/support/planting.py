@@ -18,6 +18,7 @@ from django.db.models.functions import Concat
 from django.urls import reverse
 
 from collection.models import Seed
+from core.db.append_only import AppendOnly
 from tests.support.cast import Cast
 from tests.support.routes import World
 
@@ -114,7 +115,7 @@ def mark_theirs():
             and not (field.choices or field.unique or field.name in _TECHNICAL)
         ]
         marked = {name: Concat(name, models.Value(MARKER), output_field=models.TextField()) for name in texts}
-        if marked:
+        if marked and not issubclass(model, AppendOnly):
             model._base_manager.filter(pk__gte=THEIRS).update(**marked)
 
 
