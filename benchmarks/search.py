@@ -1,9 +1,9 @@
-"""How long readers wait: whole requests to `gleanery web`, one at a time. Nothing is cached.
+"""How long readers wait: whole requests to `gleanery web`, one at a time. No answer is cached.
 
     python benchmarks/search.py [drill] [text] [embedded] [shared] [--keep DIR] [--rounds 24]
 
 drill   5,000 public records and then 50,000, with thumbnails, among a tenth as many drafts
-text    100,000 pages, of prose from Debian's python3.11-doc and postgresql-doc-15
+text    1,000,000 pages, each captured three times, of prose from Debian's python3.11-doc and postgresql-doc-15
 
 `embedded` is SQLite; `shared` starts PostgreSQL and Redis. CPU time includes the database's. Needs Linux.
 Exits with 1 if a target is missed.
@@ -30,7 +30,8 @@ from benchmarks.setups import SETUPS, inside, installation, parser_for
 from tests.support.archive import Archive
 
 # By size, the most milliseconds at the 95th percentile
-TARGETS = {"drill": {5_000: 60, 50_000: 250}, "text": {100_000: 300}}
+TARGETS = {"drill": {5_000: 60, 50_000: 250}, "text": {1_000_000: 300}}
+CHART_TARGET = 2000  # reported, but not required
 LABELS = {"drill": "Drill of {:,} records", "text": "Full text of {:,} pages"}
 WARMING = ["/collections/", "/collections/vote/?type=candidate", "/search/?q=zip"]
 
@@ -105,6 +106,10 @@ def text(ask: Asker, prose: list[str], rounds: int) -> None:
             "phrase": {"q": f'"{words(chance.choice([2, 3]))}"'},
             "in nearly every page": {"q": chance.choice(["the", "of the", "is", '"of the"'])},
             "a later page": {"q": words(1), "page": 5},
+            "operators": {"q": f"{words(1)} OR {words(1)} -{words(1)}"},
+            "prefix": {"q": f"{words(1)[:5]}*"},
+            "newest": {"q": words(1), "sort": "newest"},
+            "one party": {"q": words(1), "by-party": "Green"},
             "type and date": {"q": words(1), "kind": "pdf", "since": "2026-02", "collection": "vote"},
             "one site": {"q": words(1), "site": chance.randint(2, 9)},
             "every PDF on a site": {"site": chance.randint(2, 9), "kind": "pdf", "since": "March 2026"},
@@ -125,6 +130,10 @@ def measure(what: str, size: int, setup: str, options: Namespace) -> bool:
             drill(timer.ask, options.rounds)
         else:
             text(timer.ask, inside(archive, "search_data", "print_prose()").splitlines(), options.rounds)
+            charts = Timer(archive)
+            for word in ("the", "table", "socket", "zip"):
+                charts.ask("split by party", f"/search/chart/?q={word}&split=by-party")
+            charts.report(f"Charts, {setup}", CHART_TARGET)
         return timer.report(f"{LABELS[what].format(size)}, {setup}", TARGETS[what][size])
 
 

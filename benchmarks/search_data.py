@@ -12,7 +12,7 @@ from access.models import EntryPage, Thumbnail, ThumbnailPart
 from access.policy.permissions import record_answer
 from access.policy.takedowns import take_down
 from acquisition.models import Capture, Resource, WarcFile
-from catalog.fulltext import index
+from catalog.fulltext.index import copies, postings, segments
 from catalog.fulltext.indexer import copy_of
 from catalog.fulltext.words import spaced, tidy
 from catalog.models import Record, Text, TextCopy, Words
@@ -21,6 +21,7 @@ from collection.lifecycle import create_collection
 from collection.models import Collection, FieldValue, Producer, Site
 from collection.sites.states import set_published
 from core.batches import batches
+from core.db.id_lists import ids_of
 from core.db.writers import insert, insert_rows
 from crawler.surt import url_key
 
@@ -28,6 +29,7 @@ MANUALS = [Path("/usr/share/doc/python3.11/html/library"), Path("/usr/share/doc/
 SYLLABLES = [start + vowel for start in "bcdfghjklmnprstvwz" for vowel in "aeiou"]
 START = datetime(2026, 1, 5, tzinfo=UTC)
 PAGES_A_SITE, CAPTURES = 100, 3
+TEXTS_A_SEGMENT = 6400
 LOGO = "logo.png"
 
 chance = random.Random(1)
@@ -40,6 +42,7 @@ def build(what: str, size: int) -> None:
         add_surroundings(add_records(launched_collection(), size))
     else:
         add_pages(launched_collection(), size, paragraphs())
+        index_pages()
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum soon would
 
@@ -146,21 +149,28 @@ def add_pages(collection: Collection, count: int, prose: list[str]) -> None:
     """Each has about 400 words, and was captured three times. One site in ten is closed, wholly or in part."""
     passages = [(text, spaced(text)) for text in prose]
     sites = add_records(collection, count // PAGES_A_SITE)
-    if connection.vendor == "postgresql":  # quicker to build afterwards
-        connection.cursor().execute("DROP INDEX IF EXISTS catalog_words_index")
     for batch in batches(sites, 50):
         with transaction.atomic():
             for site in batch:
                 _add_site(site, passages)
-    index.create()
     record_answer([site.pk for site in sites[::20]], "refused", None)
     for site in sites[10::20]:
         take_down(collection, None, url=site.url + "1/", extent="prefix", reason="A benchmark")
 
 
+def index_pages() -> None:
+    """Index at one go, into segments of the size at which merging leaves them. All the prose is English."""
+    for ids in batches(sorted(ids_of(Text.objects.filter(segment=None))), TEXTS_A_SEGMENT):
+        rows = Words.objects.filter(pk__gte=ids[0], pk__lte=ids[-1]).values_list("pk", "title", "body")
+        with transaction.atomic():
+            segments.add([postings.Source(pk, "eng", title, body) for pk, title, body in rows])
+    copies.pack()
+
+
 def _add_site(site: Site, passages: list[tuple[str, str]]) -> None:
     times = [START + timedelta(days=30 * number) for number in range(CAPTURES)]
     owner = {"site": site, "collection_id": site.collection_id, "first_at": times[0], "last_at": times[-1]}
+    owner["language"] = "eng"
     texts = [Text(kind="html" if n % 10 else "pdf", fingerprint=f"{n:032}", **owner) for n in range(PAGES_A_SITE)]
     insert(texts)
     rows = []
@@ -171,11 +181,11 @@ def _add_site(site: Site, passages: list[tuple[str, str]]) -> None:
         rows.append((text.pk, spaced(title), whole, title, zlib.compress(body.encode(), 1)))
     insert_rows(Words(), ["text", "title", "body", "written_title", "written_body"], rows)
     pages = [Resource(url=(url := f"{site.url}{n % 7}/{n}"), key=url_key(url), at=START) for n in range(PAGES_A_SITE)]
-    copies = [copy_of(page, text.pk) for page, text in zip(pages, texts, strict=True)]
+    patterns = [copy_of(page, text.pk) for page, text in zip(pages, texts, strict=True)]
     for at in times:
         capture = Capture.objects.create(site=site, state="finished", crawl_settings={}, captured_at=at)
         file = WarcFile.objects.create(capture=capture, name=f"{capture.pk}.warc.gz", size=0)
         pattern = Resource(capture=capture, file=file, at=at, status=200, mime="text/html", size=0, offset=0, length=0)
         ids = insert_rows(pattern, ["url", "key"], [(page.url, page.key) for page in pages])
-        held = [(pk, copy.text_id, copy.page, copy.depth) for pk, copy in zip(ids, copies, strict=True)]
+        held = [(pk, copy.text_id, copy.page, copy.depth) for pk, copy in zip(ids, patterns, strict=True)]
         insert_rows(TextCopy(at=at), ["resource", "text", "page", "depth"], held)

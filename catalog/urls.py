@@ -1,6 +1,18 @@
 from django.urls import path
 
-from catalog.views import editor, fulltext, harvesting, imports, layouts, patterns, public, publication, record, staff
+from catalog.views import (
+    editor,
+    fulltext,
+    harvesting,
+    imports,
+    layouts,
+    patterns,
+    public,
+    publication,
+    record,
+    search_chart,
+    staff,
+)
 
 _LAYOUTS = "staff/collections/<slug:slug>/records/search/"
 
@@ -8,6 +20,7 @@ app_name = "catalog"
 urlpatterns = [
     path("", public.home, name="home"),
     path("search/", fulltext.search, name="search"),
+    path("search/chart/", search_chart.search_chart, name="search_chart"),
     path("collections/", public.all_sites, name="sites"),
     path("collections/<slug:slug>/", public.collection_page, name="collection"),
     path(_LAYOUTS, layouts.layouts, name="layouts"),

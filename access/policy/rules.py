@@ -4,8 +4,22 @@ from datetime import date, datetime, time
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Exists, F, FloatField, Func, OuterRef, Q, QuerySet, TextChoices, TextField, Value
-from django.db.models.functions import Coalesce, Concat, Replace, StrIndex, Substr
+from django.db.models import (
+    Case,
+    Exists,
+    F,
+    FloatField,
+    Func,
+    IntegerField,
+    OuterRef,
+    Q,
+    QuerySet,
+    TextChoices,
+    TextField,
+    Value,
+    When,
+)
+from django.db.models.functions import Coalesce, Concat, Greatest, Replace, StrIndex, Substr
 from django.db.models.lookups import GreaterThan, LessThan
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -186,6 +200,19 @@ def _per_url_rules(viewer: Viewer, via: str, key: str, at: str, midnight: dateti
         Condition.OWNER_ELSEWHERE: Q(Exists(of_other_sites.filter(kind=Span.Kind.ANSWER)), ~Exists(opening)),
         Condition.EMBARGOED_ELSEWHERE: Q(Exists(of_other_sites.filter(is_running, kind=Span.Kind.EMBARGO))),
     }
+
+
+def embargo_days(viewer: Viewer) -> Func:
+    """Return an expression on Site: the days that `TOO_RECENT` reaches back from midnight, or -1 if it closes none."""
+    days = (
+        Case(
+            When(_binds(viewer, holder) & _Path(holder)(embargo_days__isnull=False), then=f"{holder}embargo_days"),
+            default=-1,
+            output_field=IntegerField(),
+        )
+        for holder in _EMBARGO_HOLDERS
+    )
+    return Greatest(*days)
 
 
 def taken_down(key: Any, at: Any) -> Q:

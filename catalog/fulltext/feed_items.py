@@ -1,8 +1,11 @@
 """A feed's items within its one text. Two rare letters, which count as words, mark where each and its title end."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
-from catalog.models import Text, TextCopy, Words
+from catalog.fulltext.forms_of_words import Forms
+from catalog.fulltext.syntax import Node
+from catalog.models import Words
 from core.db.id_lists import among
 from crawler.content.feeds import Feed, plain_text
 
@@ -41,31 +44,30 @@ def parts_in(text: str) -> list[Part]:
     return [Part(number, title, body) for number, (title, _mark, body) in enumerate(pairs)]
 
 
-def matching(words: Words, phrases: list[str]) -> list[Part]:
-    """Return the parts that hold all the phrases, those with the most in their titles first."""
-    parts = [part for part in parts_in(words.body) if all(each in part.title or each in part.body for each in phrases)]
-    return sorted(parts, key=lambda part: (-sum(each in part.title for each in phrases), len(part.title)))
+def matching(words: Words, forms: Forms) -> list[Part]:
+    """Return the parts that answer a query, those with the most of its words in their titles first."""
+    parts = [part for part in parts_in(words.body) if forms.answer(part.title, part.body)]
+    return sorted(parts, key=lambda part: (-forms.count_in(part.title), len(part.title)))
 
 
-def without_repeats(pages: list[list[TextCopy]], phrases: list[str]) -> list[list[TextCopy]]:
-    """Leave out each feed in which no one item matches, or only items that another result of its site shows."""
-    ids = [copies[0].text_id for copies in pages if copies[0].text_id]
-    feeds = dict(Text.objects.filter(pk__in=among(ids), kind=Text.Kind.FEED).values_list("pk", "site"))
-    if not feeds:
-        return pages
-    others = Words.objects.filter(pk__in=among(ids), text__site__in=set(feeds.values()), text__kind=Text.Kind.HTML)
-    page_titles = dict.fromkeys(feeds.values(), "")
-    for site, title in others.values_list("text__site", "title"):
+def repeats(feeds: list[int], pages: list[int], query: Node) -> list[bool]:
+    """Return whether each feed has no matching item but those that a page or an earlier feed of its site shows.
+
+    Both are given by their texts' ids.
+    """
+    page_titles: dict[int, str] = defaultdict(str)
+    for site, title in Words.objects.filter(pk__in=among(pages)).values_list("text__site", "title"):
         page_titles[site] += title
-    examined = [pk for pk in dict.fromkeys(ids) if pk in feeds][:FEEDS_EXAMINED]
-    texts = Words.objects.only("body").in_bulk(examined)
+    texts = Words.objects.select_related("text").defer("written_body").in_bulk(feeds)
     shown: set[tuple[int, str]] = set()
-    repeats = set()
-    for pk in (pk for pk in examined if pk in texts):
-        site = feeds[pk]
-        titles = {part.title for part in matching(texts[pk], phrases)}
+    found = []
+    for words in map(texts.get, feeds):
+        if words is None:  # it has just been deleted
+            found.append(True)
+            continue
+        site = words.text.site_id
+        titles = {part.title for part in matching(words, Forms(query, words))}
         new = {each for each in titles if not each.strip() or not ((site, each) in shown or each in page_titles[site])}
         shown |= {(site, each) for each in new}
-        if not new:
-            repeats.add(pk)
-    return [copies for copies in pages if copies[0].text_id not in repeats]
+        found.append(not new)
+    return found

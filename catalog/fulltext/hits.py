@@ -12,17 +12,22 @@ from django.conf import settings
 from django.urls import reverse
 
 from access.policy.decision import Viewer
+from access.policy.sifting import visible_in_order
 from access.replay.links import calendar_url, replay_path
 from acquisition.index.copies import FIELDS, superseded
 from acquisition.models import Resource
 from catalog.fulltext import feed_items
 from catalog.fulltext.extraction import MAX_TITLE
+from catalog.fulltext.forms_of_words import Forms
+from catalog.fulltext.search import Match
+from catalog.fulltext.syntax import Node
 from catalog.fulltext.words import WORD, spaced, tidy
-from catalog.models import Text, TextCopy, Words
+from catalog.models import Text, Words
 from collection.models import Site
 from core.db.id_lists import among
 
 VERSIONS_SHOWN = 12
+_VERSIONS_READ = 40  # of one page
 
 
 class SnippetPart(NamedTuple):
@@ -61,25 +66,26 @@ class Hit:
         return "".join(part.text for part in self.snippet)
 
 
-def hits_of(pages: list[list[TextCopy]], phrases: list[str], viewer: Viewer) -> list[Hit]:
-    """Return the hits for some of the pages that `find` gave this viewer."""
-    wanted = among(copy.pk for copies in pages for copy in copies)
-    rows = Resource.objects.filter(pk__in=wanted).select_related("capture").only(*FIELDS, "capture__site")
+def hits_of(pages: list[list[Match]], query: Node | None, viewer: Viewer) -> list[Hit]:
+    """Return the hits for some of the pages that `find` gave. What has been closed since is left out."""
+    wanted = Resource.objects.filter(pk__in=among(c.resource_id for copies in pages for c in copies[:_VERSIONS_READ]))
+    visible = among(pk for (pk,) in visible_in_order(viewer, wanted, ["pk"], len(pages) * _VERSIONS_READ))
+    rows = Resource.objects.filter(pk__in=visible).select_related("capture").only(*FIELDS, "capture__site")
     resources = {row.pk: row for row in rows}
     earlier = superseded(resources.values())
-    pages = [[copy for copy in copies if copy.pk not in earlier] for copies in pages]
+    pages = [[copy for copy in copies if copy.resource_id not in earlier] for copies in pages]
     read = ("url", "producer__name", "collection__title", "collection__slug")
     owners = Site.objects.select_related("producer", "collection").only(*read)
     sites = owners.in_bulk({row.capture.site_id for row in resources.values()})
     texts = Words.objects.select_related("text").in_bulk([copies[0].text_id for copies in pages])
     hits = []
     for copies in pages:
-        row = resources.get(copies[0].pk)
+        row = resources.get(copies[0].resource_id)
         words = texts.get(copies[0].text_id)
-        if not (row and words):  # it has just been deleted
+        if not (row and words):  # it has just been closed or deleted
             continue
-        held = [resources[copy.pk] for copy in copies[:VERSIONS_SHOWN] if copy.pk in resources]
-        title, passage, fragment = _shown(words, phrases)
+        held = [resources[copy.resource_id] for copy in copies[:VERSIONS_SHOWN] if copy.resource_id in resources]
+        title, passage, fragment = _shown(words, query)
         hit = Hit(
             title=title or [SnippetPart(_file_name(row.url), False)],
             snippet=passage,
@@ -95,16 +101,19 @@ def hits_of(pages: list[list[TextCopy]], phrases: list[str], viewer: Viewer) -> 
     return hits
 
 
-def _shown(words: Words, phrases: list[str]) -> tuple[list[SnippetPart], list[SnippetPart], str]:
+def _shown(words: Words, query: Node | None) -> tuple[list[SnippetPart], list[SnippetPart], str]:
     """Return a hit's title and passage, and the fragment of its address. A feed is shown by its best item."""
-    title = snippet(words.written_title, words.title, phrases, MAX_TITLE)
+    forms = Forms(query, words)
+    in_title = forms.marked(in_title=True)
+    in_body = forms.marked(in_title=False)
+    title = snippet(words.written_title, words.title, in_title, MAX_TITLE)
     body = zlib.decompress(words.written_body).decode()
     if words.text.kind != Text.Kind.FEED:
-        return title, snippet(body, words.body, phrases), ""
-    found = feed_items.matching(words, phrases) if phrases else []
+        return title, snippet(body, words.body, in_body), ""
+    found = feed_items.matching(words, forms) if in_body else []
     item = feed_items.parts_in(body)[found[0].number if found else 0]
-    title = snippet(item.title.strip(), spaced(item.title), phrases, MAX_TITLE) or title
-    passage = snippet(item.body.strip(), spaced(item.body), phrases)
+    title = snippet(item.title.strip(), spaced(item.title), in_title, MAX_TITLE) or title
+    passage = snippet(item.body.strip(), spaced(item.body), in_body)
     return title, passage, f"#item-{item.number}" if item.number else ""
 
 

@@ -22,11 +22,11 @@ from django.utils import timezone
 from acquisition.content import may_be_rendered
 from acquisition.models import Capture, Resource, SweepMark, WarcFile
 from acquisition.sweeps import position_of
-from catalog.fulltext import index
 from catalog.fulltext.extraction import FEED_NAME, FEED_TYPES, KINDS, UNTYPED, Content, content_of, kind_of
+from catalog.fulltext.inflections import language_of
 from catalog.fulltext.quotations import quoting_closed
 from catalog.fulltext.words import spaced
-from catalog.models import Leftover, Text, TextCopy, Unrendered, Words
+from catalog.models import Text, TextCopy, Unrendered, Words
 from core.batches import batches
 from core.db.id_lists import among, ids_of
 from core.db.writers import insert
@@ -50,6 +50,7 @@ class _Page:
     text: int | None = None  # if its payload is known
     words: Words | None = None  # or else
     kind: str = ""
+    language: str = ""
     digest: str = ""
     fingerprint: str = ""
 
@@ -113,6 +114,22 @@ def index_all() -> None:
     after: int | None = 0
     while after is not None:
         after = index_batch(after)
+        while tend_index():
+            pass
+
+
+def tend_index() -> bool:
+    """Do a piece of the index's upkeep, such as rebuilding it after an upgrade. Return whether there may be more."""
+    from catalog.fulltext.index import copies, segments
+
+    copies.pack(spared=2)
+    return segments.tend()
+
+
+def pack_copies() -> None:
+    from catalog.fulltext.index import copies
+
+    copies.pack()
 
 
 def index_batch(after: int) -> int | None:
@@ -152,9 +169,7 @@ def forget(texts: QuerySet[Text], *of_copies: Q) -> int:
     unheld = texts.filter(~Exists(TextCopy.objects.filter(*of_copies, text=OuterRef("pk"))))
     ids = ids_of(unheld)
     for batch in batches(ids, BATCH):
-        with transaction.atomic():
-            unheld.filter(pk__in=batch).delete()
-            Leftover.objects.create()
+        unheld.filter(pk__in=batch).delete()
     return len(ids)
 
 
@@ -189,9 +204,9 @@ def pages_of(capture_ids: set[int]) -> QuerySet[Resource]:
 
 
 def clear_leftovers() -> None:
-    if ids := ids_of(Leftover.objects.all()):
-        index.compact()
-        Leftover.objects.filter(pk__in=among(ids)).delete()
+    from catalog.fulltext.index import segments
+
+    segments.clear_leftovers()
 
 
 def _pages(ids: list[int]) -> list[_Page]:
@@ -231,6 +246,7 @@ def _take(page: _Page, content: Content) -> None:
     # Files without text, such as scans, are told apart by their payloads.
     identity = f"{page.kind}\n{title}\n{body or page.resource.digest}"
     page.fingerprint = blake2b(identity.encode(), digest_size=16).hexdigest()
+    page.language = language_of(f"{title} {body}")
     page.words = Words(
         title=spaced(title), body=spaced(body), written_title=title, written_body=zlib.compress(body.encode(), 3)
     )
@@ -238,6 +254,8 @@ def _take(page: _Page, content: Content) -> None:
 
 @transaction.atomic
 def _store(pages: list[_Page]) -> None:
+    from catalog.fulltext.index import postings, segments
+
     closed_meanwhile = quoting_closed({page.resource.capture_id for page in pages if page.maybe_rendered})
     pages = [page for page in pages if page.resource.capture_id not in closed_meanwhile]
     read = [page for page in pages if page.words]
@@ -253,6 +271,7 @@ def _store(pages: list[_Page]) -> None:
     for key, (text, words) in new.items():
         known[key] = words.text_id = text.pk  # type: ignore[union-attr]
     Words.objects.bulk_create(words for _text, words in new.values() if words)
+    segments.add([postings.Source(t.pk, t.language, words.title, words.body) for t, words in new.values() if words])
     by_capture: dict[int, list[TextCopy]] = defaultdict(list)
     for page in pages:
         by_capture[page.resource.capture_id].append(
@@ -279,6 +298,7 @@ def _text_of(page: _Page) -> Text:
         site_id=page.site,
         collection_id=page.collection,
         kind=page.kind,
+        language=page.language,
         first_at=page.resource.at,
         last_at=page.resource.at,
         fingerprint=page.fingerprint,

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from access.policy.decision import Viewer, listed, visible_collections
 from catalog.fulltext.parser import MAX_WORDS, parse
 from catalog.fulltext.search import Order, Question
-from catalog.fulltext.syntax import AllOf, Node, Phrase, Word
+from catalog.fulltext.syntax import Node
 from catalog.models import Text
 from catalog.operators import MAX_CHARACTERS
 from collection.models import Collection, Site
@@ -79,11 +79,7 @@ class QuestionForm(forms.Form):
         self.one_site: Site | None = None
 
     def clean_q(self) -> Node | None:
-        query = parse(self.cleaned_data["q"], self.known_sites)
-        parts = query.parts if isinstance(query, AllOf) else filter(None, [query])
-        if hasattr(Question, "phrases") and not all(isinstance(part, Word | Phrase) for part in parts):
-            raise ValidationError(_("Only words and phrases can be searched for."))
-        return query
+        return parse(self.cleaned_data["q"], self.known_sites)
 
     def clean_site(self) -> QuerySet[Site] | None:
         text = self.cleaned_data["site"]

@@ -23,9 +23,13 @@ def index_text(after: int | None = None) -> None:
     newest = indexer.newest_resource()
     last_outdated = indexer.index_outdated_batch(0)
     last = indexer.index_batch(indexer.frontier() if after is None else after)
-    while (last or last_outdated) and not stopping.is_set() and not indexer.captures_need_the_machine():
+    has_upkeep = indexer.tend_index()
+    while (last or last_outdated or has_upkeep) and not (stopping.is_set() or indexer.captures_need_the_machine()):
         last_outdated = last_outdated and indexer.index_outdated_batch(last_outdated)
         last = last and indexer.index_batch(last)
+        has_upkeep = indexer.tend_index()
+    indexer.pack_copies()
+    indexer.clear_leftovers()
     if not last:
         indexer.note_looked_at(newest)
 

@@ -46,11 +46,6 @@ def is_unspaced(word: str) -> bool:
     return bool(_UNSPACED_SIGN.match(word))
 
 
-def together(phrases: list[str]) -> str:
-    """Join the phrases into one."""
-    return "".join(phrases).replace("  ", " ")
-
-
 @lru_cache(20_000)
 def _plain(word: str) -> str:
     letters = "".join(c for c in folded(word[: 4 * MAX_LETTERS]) if c.isalnum() or not c.isascii())

@@ -1,5 +1,7 @@
 """What the full-text search reads. None of it says who may see what: the access decision is asked each time."""
 
+import secrets
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -22,13 +24,15 @@ class Text(models.Model):
     last_at = models.DateTimeField()
     fingerprint = models.CharField(max_length=32)  # of the text
     digest = models.CharField(max_length=100, blank=True)  # of the last payload that gave it
+    language = models.CharField(max_length=3, blank=True)  # ISO 639-2/B, if it can be told
+    segment = models.BigIntegerField(null=True, db_index=True)  # that indexes it; none until an upgrade has reached it
 
     class Meta:
         indexes = [models.Index(fields=["site", "fingerprint"]), models.Index(fields=["site", "digest"])]
 
 
 class Words(models.Model):
-    """A text's content, which catalog.fulltext.index indexes. A row never changes."""
+    """A text's content, from which catalog.fulltext.index is built. What is written never changes."""
 
     text = models.OneToOneField(Text, models.CASCADE, primary_key=True, related_name="words")
     title = models.TextField()  # as catalog.fulltext.words.spaced gives them
@@ -62,4 +66,43 @@ class Unrendered(models.Model):
 
 
 class Leftover(models.Model):
-    """Texts have been deleted, whose words the index holds until it is next compacted."""
+    """A text has been deleted, whose words the index holds until its segment is rebuilt. A trigger adds these."""
+
+    segment = models.BigIntegerField(null=True)
+
+
+def new_stamp() -> int:
+    """Return a number by which a process knows what it has already read. An id may come again after a restore."""
+    return secrets.randbits(63)
+
+
+class Segment(models.Model):
+    """The index of a few thousand texts. See catalog.fulltext.index.postings."""
+
+    stamp = models.BigIntegerField(default=new_stamp)
+    edition = models.PositiveSmallIntegerField()  # of catalog.fulltext.words
+    text_count = models.PositiveIntegerField()
+    word_count = models.PositiveIntegerField()
+    bits = models.PositiveSmallIntegerField()
+    texts = models.BinaryField()
+
+
+class Postings(models.Model):
+    """One block of a segment. Its id is made of the segment's and its own number."""
+
+    data = models.BinaryField()
+
+
+class CopyBlock(models.Model):
+    """The copies of a range of resources, packed. See catalog.fulltext.index.copies."""
+
+    number = models.BigIntegerField(primary_key=True)
+    stamp = models.BigIntegerField()
+    data = models.BinaryField()
+
+
+class Change(models.Model):
+    """A trigger's note that a `CopyBlock` is out of date."""
+
+    block = models.BigIntegerField(db_index=True)
+    stamp = models.BigIntegerField()

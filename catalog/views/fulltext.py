@@ -1,7 +1,7 @@
 """The search of archived pages."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_not_required
@@ -15,9 +15,10 @@ from django.utils.translation import gettext as _
 from access import usage_stats
 from access.policy.decision import Viewer, viewer_of
 from catalog.drill.keywords import keywords_in
+from catalog.drill.path import Option
+from catalog.fulltext.filters import SearchForm
 from catalog.fulltext.hits import hits_of
-from catalog.fulltext.query import QuestionForm
-from catalog.fulltext.search import Found, Order, Question, find
+from catalog.fulltext.search import Match, Order, Question, find
 from catalog.models import Record
 from catalog.models.records import PER_PAGE
 from catalog.records.publication import public_records
@@ -26,38 +27,70 @@ from core.db.id_lists import ids_of
 from core.web.listing import page_of
 from core.web.spreadsheets import csv_response
 
+if TYPE_CHECKING:
+    from catalog.fulltext.results import Found
+
 SITES_SHOWN = 4
+MAX_DOWNLOADED = 2000  # pages, each with its passage. A dataset has no limit.
 FILTERS = ("collection", "site", "since", "until", "kind")
 
 
 @login_not_required
 def search(request: HttpRequest) -> HttpResponseBase:
     viewer = viewer_of(request)
-    form = QuestionForm(request.GET, viewer)
-    context: dict[str, Any] = {"form": form, "is_filtered": any(request.GET.get(name) for name in FILTERS)}
+    form = SearchForm(request.GET, viewer)
+    context = form_context(request, form)
     if form.is_valid() and form.asks:
         question = form.question()
         found = find(question, viewer)
         if request.GET.get("format") == "csv":
             usage_stats.count(request, viewer, usage_stats.Kind.DOWNLOAD, question.collection)
-            return csv_response("pages", _spreadsheet(found, question, viewer))
+            return csv_response("pages", _spreadsheet(found[:MAX_DOWNLOADED], question, viewer))
         if "page" not in request.GET:
             usage_stats.count(request, viewer, usage_stats.Kind.SEARCH, question.collection)
-        page, remark = page_of(found.pages, PER_PAGE, request.GET.get("page"))
-        context |= {
+        page, remark = page_of(found, PER_PAGE, request.GET.get("page"))
+        context |= facets_context(request, form, found) | {
             "question": question,
-            "found": found,
             "page": page,
             "remark": remark,
-            "hits": hits_of(list(page), question.phrases, viewer),
-            "orders": Order.choices if question.phrases else Order.choices[1:],
+            "hits": hits_of(list(page), question.query, viewer),
+            "orders": Order.choices if question.query else Order.choices[1:],
+            "max_downloaded": MAX_DOWNLOADED,
         }
-        if question.phrases and page.number == 1 and not any(request.GET.get(name) for name in FILTERS[1:]):
+        is_narrowed = form.chosen or any(request.GET.get(name) for name in FILTERS[1:])
+        if question.query and page.number == 1 and not is_narrowed:
             context |= _sites(request.GET["q"], question, viewer)
-    return render(request, "catalog/search.html", context | {"sites_address": _sites_address(form)})
+    return render(request, "catalog/search.html", context)
 
 
-def _sites_address(form: QuestionForm) -> str:
+def form_context(request: HttpRequest, form: SearchForm) -> dict[str, Any]:
+    form.is_valid()
+    is_filtered = bool(form.chosen) or any(request.GET.get(name) for name in FILTERS)
+    choices = [(field, field.value()) for field in form.chosen]
+    return {"form": form, "is_filtered": is_filtered, "choices": choices, "sites_address": _sites_address(form)}
+
+
+def facets_context(request: HttpRequest, form: SearchForm, found: "Found") -> dict[str, Any]:
+    """Count the pages by every facet, and offer those that can still narrow the search."""
+    counted = found.facets.counted(found.stretches, whole=form.cleaned_data["all"])
+    labels = {(facet.key, option.value): option.label for facet in counted for option in facet.options}
+    offered = []
+    for facet in counted:
+        if any(option.pages < len(found) for option in facet.options):
+            start = changed(request, {facet.key: ""}) + "&"
+            links = [Option(*option, start + urlencode({facet.key: option.value})) for option in facet.options]
+            offered.append(facet._asdict() | {"options": links})
+    choices = [(field, labels.get((field.name, field.value()), field.value())) for field in form.chosen]
+    return {"found": found, "is_answered": True, "counted": counted, "facets": offered, "choices": choices}
+
+
+def changed(request: HttpRequest, changes: dict[str, str]) -> str:
+    """Return the query string for the first page of another search. An empty value takes a parameter away."""
+    parameters = request.GET.dict() | {"page": "", "all": ""} | changes
+    return "?" + urlencode({name: value for name, value in parameters.items() if value})
+
+
+def _sites_address(form: SearchForm) -> str:
     """Return the address of a drill search for the same words."""
     collection = form.cleaned_data.get("collection")
     words = form.data.get("q")
@@ -76,11 +109,11 @@ def _sites(keywords: str, question: Question, viewer: Viewer) -> dict[str, Any]:
     return {"site_count": len(ids), "records": shown.order_by("sort_name")}
 
 
-def _spreadsheet(found: Found, question: Question, viewer: Viewer) -> Iterator[list[object]]:
+def _spreadsheet(pages: list[list[Match]], question: Question, viewer: Viewer) -> Iterator[list[object]]:
     page_headings = [_("Title"), _("Address"), _("Captured"), _("File type")]
     yield [*page_headings, _("Site"), _("Collection"), _("Passage"), _("Replay")]
-    for batch in batches(found.pages, 20):
-        for hit in hits_of(batch, question.phrases, viewer):
+    for batch in batches(pages, 20):
+        for hit in hits_of(batch, question.query, viewer):
             captured = hit.shown.at.isoformat(timespec="seconds")
             page = [hit.plain_title, hit.shown.url, captured, hit.kind.upper()]
             yield [*page, str(hit.site), hit.site.collection.title, hit.plain_snippet, hit.shown.replay]

@@ -4,7 +4,7 @@ Rows are also written by `update()`, by upserts, by cascades and by plain SQL, a
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -42,13 +42,13 @@ def install(**signal: Any) -> None:
     if {model._meta.db_table for model in (*tracked, *guarded)} <= set(connection.introspection.table_names()):
         texts = [text for model in tracked for text in _triggers_of(model)]
         texts += [text for model in guarded for text in _dialect().guards(_quote(model._meta.db_table))]
-        _keep({_PREFIX + sha256(text.encode()).hexdigest()[:16]: text for text in texts})
+        keep_triggers(_PREFIX, texts)
 
 
 def remove(plan: Any = None, **signal: Any) -> None:
     """Before migrating, since neither database will alter what a trigger names."""
     if plan:
-        _keep({})
+        keep_triggers(_PREFIX, [])
 
 
 @contextmanager
@@ -69,7 +69,19 @@ def _set_since(expression: str) -> None:
             cursor.execute(f"SELECT set_config('{_SINCE}', {expression}, true)")
 
 
-def _keep(wanted: dict[str, str]) -> None:
+def row_trigger(event: str, table: str, statement: str, columns: Sequence[str] = ()) -> str:
+    """Return a trigger for `keep_triggers`. Given columns, an UPDATE counts only if it changes one of them."""
+    is_sqlite = connection.vendor == "sqlite"
+    quoted = [_quote(column) for column in columns]
+    when = f"AFTER {event}{' OF ' if quoted else ''}{', '.join(quoted)} ON {table} FOR EACH ROW"
+    if quoted:
+        when += f" WHEN ({_differ(quoted, 'IS NOT' if is_sqlite else 'IS DISTINCT FROM')})"
+    return f"CREATE TRIGGER @NAME {when} BEGIN {statement}; END" if is_sqlite else _Postgresql._trigger(when, statement)
+
+
+def keep_triggers(prefix: str, texts: list[str]) -> bool:
+    """Make these the only triggers whose names begin so. Return whether any had to be created."""
+    wanted = {prefix + sha256(text.encode()).hexdigest()[:16]: text for text in texts}
     is_sqlite = connection.vendor == "sqlite"
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(
@@ -77,11 +89,12 @@ def _keep(wanted: dict[str, str]) -> None:
             if is_sqlite
             else "SELECT proname FROM pg_proc WHERE pronamespace = current_schema()::regnamespace"
         )
-        present = {name for (name,) in cursor.fetchall() if name.startswith(_PREFIX)}
+        present = {name for (name,) in cursor.fetchall() if name.startswith(prefix)}
         for name in present - wanted.keys():
             cursor.execute(f"DROP TRIGGER {name}" if is_sqlite else f"DROP FUNCTION {name} CASCADE")
         for name in sorted(wanted.keys() - present):
             cursor.execute(wanted[name].replace("@NAME", name))
+    return not present >= wanted.keys()
 
 
 def _dialect() -> "type[_Sqlite | _Postgresql]":

@@ -19,4 +19,8 @@ REVEALS = [
         "catalog:search", PUBLIC_PAGES, indexed(lambda c: "No page matches" not in c.get(f"/search/?q={WORD}").text)
     ),
     Reveal("api:text-pages", API, indexed(lambda c: c.get(f"/api/v1/search/pages/?q={WORD}").json()["count"] > 0)),
+    Reveal(
+        "catalog:search_chart", PUBLIC_PAGES, indexed(lambda c: "<circle" in c.get(f"/search/chart/?q={WORD}").text)
+    ),
+    Reveal("api:text-chart", API, indexed(lambda c: bool(c.get(f"/api/v1/search/chart/?q={WORD}").json()["series"]))),
 ]

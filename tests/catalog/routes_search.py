@@ -22,6 +22,8 @@ ROUTES = [
     Route("catalog:type_layout", CATALOGUERS, candidates),
     Route("catalog:shared_layout", ADMINISTRATORS),
     Route("api:text-pages", ANYONE),
+    Route("api:text-chart", ANYONE),
+    Route("catalog:search_chart", ANYONE),
     Route("api:all-drill", ANYONE),
     Route("api:all-layout", ADMINISTRATORS),
     Route("api:all-layout", ADMINISTRATORS, method="put", data=layout),

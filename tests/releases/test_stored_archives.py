@@ -17,6 +17,9 @@ STORED = sorted(path.name for path in FOLDER.glob("*.tar.xz"))
 # Named in the stored replies. The server itself listens on a free port.
 STORED_ORIGINS = {"GLEANERY_URL": "http://localhost:8000", "GLEANERY_REPLAY_URL": "http://127.0.0.1:8000"}
 STATE = "SELECT count(*), (SELECT count(*) FROM django_migrations) FROM acquisition_resource"
+REBUILD = """from catalog.fulltext import tasks; from catalog.fulltext.index import former
+for _turn in range(3): tasks.index_text()
+print(former.exists())"""  # the worker's own job
 # Sentences that the API works out for each reply, and that have since been put more plainly. None of them is stored.
 REWORDED = {
     "Apart from dates, counters and tokens, it holds just what the capture before it holds.": (
@@ -35,7 +38,23 @@ def lost(then, now, where=""):
         then = "automatic"  # nobody chose it. A capture's frozen settings stay as they were
     if isinstance(then, str):
         then = REWORDED.get(then, then)
+    if where.endswith("?q=ferry 1 is_whole"):
+        then = False  # until the worker has rebuilt the index
     return [] if then == now else [(where, then, now)]
+
+
+def check_index_is_rebuilt(archive, token):
+    def found(word):
+        reply = json.loads(
+            archive.get(f"/api/v1/search/pages/?q={word}&page_size=100", Authorization=f"Token {token}").read()
+        )
+        return reply["is_whole"], {hit["url"] for hit in reply["results"]}
+
+    is_whole, meanwhile = found("governor")
+    assert meanwhile and not is_whole and found("govern*")[1] >= meanwhile >= found("title:governor")[1] > set()
+    assert archive.run("shell", "-v0", "-c", REBUILD).stdout.strip() == "False"
+    is_whole, afterwards = found("governors")
+    assert is_whole and afterwards >= meanwhile
 
 
 def test_a_loss_is_noticed_and_an_addition_is_not():
@@ -65,6 +84,7 @@ def test_a_stored_archive_opens_whole(name, tmp_path, request):
         assert archive.get("/").status == 200
         now = contents_of(archive, expected["secrets"], expected["at"], list(then["api"]))
         assert "none is damaged" in archive.run("verify", "--no-repair").stdout
+        check_index_is_rebuilt(archive, expected["secrets"]["token"])
 
     # The way back, as docs/backups.md gives it.
     (before,) = (archive.data / "before-upgrades").iterdir()

@@ -141,6 +141,13 @@ def search(expected):
         assert expected.stamps_in(found) <= open_stamps, word
 
 
+@probe("catalog:search_chart", "api:text-chart")
+def search_chart(expected):
+    for word in expected.one_of(expected.words):
+        assert bool(reader.get("/api/v1/search/chart/", {"q": word}).json()["series"]) == (word in expected.open_words)
+        assert ("<circle" in reader.get("/search/chart/", {"q": word}).text) == (word in expected.open_words), word
+
+
 @probe("catalog:record", "catalog:mods")
 def records(expected):
     for site_id, site in expected.one_of(expected.model.sites.items()):

@@ -80,7 +80,7 @@ def test_of_a_captures_two_copies_of_a_page_the_last_is_shown(store, replay, tex
     assert "20021105124000" in listed and STAMP not in listed and listed.count("memento") == 2
     assert text(url) == "Numbat as sent"  # as the CDX lists it
     index_all()
-    (hit,) = hits_of(find(Question(parse("numbat"), order=Order.OLDEST), PUBLIC).pages, [], PUBLIC)
+    (hit,) = hits_of(find(Question(parse("numbat"), order=Order.OLDEST), PUBLIC)[:], None, PUBLIC)
     assert (hit.version_count, hit.plain_snippet) == (1, "Numbat rendered")
 
 

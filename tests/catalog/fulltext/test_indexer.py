@@ -7,14 +7,13 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.conf import settings
-from django.db import connection
 from warcio.warcwriter import WARCWriter
 
 from access.policy.takedowns import lift, take_down
 from acquisition.models import Capture, Resource
 from acquisition.signals import content_erased
 from catalog.fulltext import indexer, tasks
-from catalog.models import Leftover, Text, TextCopy, Words
+from catalog.models import Leftover, Postings, Text, TextCopy, Words
 from crawler.content import pdf
 from crawler.content.renderings import Rendering
 from tests.access.scene import Scene
@@ -32,12 +31,7 @@ def scene(collection, cast):
 
 
 def index_holds(word):
-    """Whether SQLite's index has it anywhere, even marked as deleted."""
-    with connection.cursor() as cursor:
-        if connection.vendor != "sqlite":
-            return Words.objects.filter(body__contains=word).exists()
-        cursor.execute("SELECT block FROM catalog_words_index_data")
-        return any(word.encode() in block for (block,) in cursor.fetchall())
+    return any(word.encode() in bytes(data) for data in Postings.objects.values_list("data", flat=True))
 
 
 def test_a_crawled_page_that_has_not_changed_is_read_once(collection, web, reader, monkeypatch):

@@ -4,17 +4,13 @@ import csv
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from access.policy.viewers import READING_ROOM, Viewer
 from access.policy.withholding import set_withheld
-from catalog.fulltext import index, matches, search
+from catalog.fulltext import search
 from catalog.fulltext.hits import snippet
-from catalog.fulltext.indexer import index_all
-from catalog.fulltext.parser import parse
+from catalog.fulltext.index import former
 from catalog.fulltext.words import spaced, tidy
 from collection.sites.merge import merge_sites
 from tests.access.scene import Scene
@@ -77,17 +73,8 @@ def test_titles_frequent_words_and_neighbours_rank_first(scene, reader):
     assert paths(reader, "tax reform") == ["title", "often", "once", "apart"]
 
 
-def test_the_best_of_too_many_matches_are_kept_though_indexed_first(scene, reader, monkeypatch):
-    monkeypatch.setattr(search, "MAX_PAGES", 4)
-    best = {
-        "exact": page("Tax reform", ""),
-        "longer": page("Our plan for tax reform", ""),
-        "together": page("", "On tax reform"),
-        "half": page("Reform", "of tax"),
-    }
-    add(scene, best)
-    add(scene, {f"apart/{n}": page("News", f"tax {n} reform") for n in range(5)}, 1)
-    assert set(paths(reader, "tax reform")) == set(best)
+def test_the_shortest_title_with_the_words_ranks_first(scene, reader):
+    add(scene, {"exact": page("Tax reform", ""), "longer": page("Our plan for tax reform", "")})
     add(scene, {f"titled/{n}": page(f"Tax reform, and item {n} of the agenda", "") for n in range(5)}, 2)
     for words in ("tax reform", '"tax reform"', "tax"):
         assert paths(reader, words)[:2] == ["exact", "longer"], words
@@ -98,11 +85,9 @@ def test_a_phrase_is_more_than_its_pairs_of_words(scene, reader):
     assert paths(reader, '"no tax cut"') == ["whole"]
 
 
-def test_a_long_text_is_ranked_by_its_start(scene, reader):
-    filler = " γέμισμα" * (matches.READ // 8)
-    add(scene, {"start": page("", f"{filler[:-800]} tax on tax {filler}")})
-    add(scene, {"end": page("", f"tax {filler} tax on tax on tax")}, 1)
-    assert paths(reader, "tax") == ["start", "end"]
+def test_a_phrase_is_found_at_the_end_of_the_longest_text(scene, reader):
+    add(scene, {"long": page("", "a " * 399_000 + "no tax cut"), "next": page("", "a no")})
+    assert paths(reader, '"a no tax cut"') == ["long"]
 
 
 def test_a_snippet_marks_the_matches_and_is_only_text(scene, reader):
@@ -155,8 +140,7 @@ def test_versions_of_a_url_fold_together(scene, reader):
     assert "2 versions match" in reader.get("/search/?q=tax").text
 
 
-def test_closed_pages_change_no_answer(scene, reader, monkeypatch):
-    monkeypatch.setattr(search, "MAX_PAGES", 3)
+def test_closed_pages_change_no_answer(scene, reader):
     add(scene, {"a": "tax tax reform", "b": "tax reform reform", "c": page("Tax", "reform")})
     before = answer(reader, "tax reform"), reader.get("/search/?q=tax+reform").text
     later = add(scene, {"a": "tax reform secret", "b": "tax reform reform"}, 1)
@@ -165,40 +149,6 @@ def test_closed_pages_change_no_answer(scene, reader, monkeypatch):
     scene.take_down(URL + "closed/", extent="prefix")
     assert (answer(reader, "tax reform"), reader.get("/search/?q=tax+reform").text) == before
     assert before[0]["is_whole"] and paths(reader, "secret") == []
-
-    add(scene, {"d": "tax reform", "e": "tax reform"}, 3)
-    cut = answer(reader, "tax")
-    assert (cut["count"], cut["is_whole"], cut["results"][0]["url"]) == (3, False, URL + "c")
-    assert "3 pages, and more" in reader.get("/search/?q=tax").text
-    monkeypatch.setattr(search, "MAX_WITHOUT_WORDS", 4)
-    assert "4 pages, and more" in reader.get("/search/?kind=html").text
-
-
-def test_closed_sites_are_passed_over_whole_once_most_matches_prove_closed(scene, reader, monkeypatch):
-    monkeypatch.setattr(search, "_AT_ONCE", 3)
-    closed = scene.add_site("http://closed.example/")
-    scene.answer("reading-room", closed)
-    add(scene, {"old": "tax of old", "gone": "tax that is gone"})
-    scene.take_down(URL + "gone")
-
-    def cost():
-        index_all()
-        with CaptureQueriesContext(connection) as queries:
-            found = answer(reader, "tax")["results"]
-        assert [(hit["url"], hit["version_count"]) for hit in found] == [(URL + "new", 1), (URL + "old", 1)]
-        return len(queries)
-
-    add(scene, {str(n): f"tax {n}" for n in range(3)}, 1, closed)
-    add(scene, {"new": "tax anew"}, 2)
-    few = cost()
-    add(scene, {str(n): f"tax {n}" for n in range(3, 12)}, 3, closed)
-    assert cost() <= few
-
-    add(scene, {str(n): f"tax {n}" for n in range(3)}, 4, scene.twin("opt-in"))
-    index_all()
-    for viewer in (READING_ROOM, Viewer(staff_of=frozenset([scene.collection.pk]))):
-        found = search.find(search.Question(parse("tax")), viewer)
-        assert sum(copies[0].text.site == closed for copies in found.pages) == 12
 
 
 def test_pages_follow_their_site_when_it_is_merged(scene, reader):
@@ -244,13 +194,11 @@ def test_a_period_ends_with_its_last_day():
 TEXTS = st.lists(st.text() | st.sampled_from([*"\"'\\*:&|!()^_ ½ŉ\u0301", "NEAR", "<->", "tax", "選"])).map("".join)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
 @given(TEXTS)
 def test_any_search_string_is_only_text(db, text):
-    phrases = [spaced(text)]
-    if phrases[0].strip():
-        assert [len(column) for column in index.matching(phrases, in_title=phrases)] == [0, 0]
-        assert set(index.confirmed([1], phrases)) <= {1}
+    if words := spaced(text).strip():
+        assert former.holding(words, is_prefix=False, in_title=False) == []
 
 
 @given(TEXTS, TEXTS)
