@@ -14,7 +14,7 @@ from access.policy.rules import Condition, per_url_rules
 from acquisition.content import rendered_among
 from acquisition.models import Capture, Resource
 from core.batches import batches
-from core.db.id_lists import among
+from core.db.id_lists import among, ids_of
 
 _WORDLESS = ("text/css", "font", "image/", "audio/", "video/")  # parts of media types
 _RANGES_AT_ONCE = 100
@@ -51,4 +51,4 @@ def _holding_closed(resources: QuerySet[Resource]) -> set[int]:
     is_closed = Q(*rules.values(), _connector=Q.OR)
     is_wordless = Q(*(Q(mime__contains=part) for part in _WORDLESS), _connector=Q.OR)
     closed = resources.filter(is_closed, ~is_wordless | Q(mime__contains="svg"))
-    return set(closed.values_list("capture", flat=True).distinct())
+    return set(ids_of(closed, "capture"))  # for DISTINCT, SQLite would read all resources in order of capture

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from catalog.fulltext.results import Found
 
 SITES_SHOWN = 4
-MAX_DOWNLOADED = 2000  # pages, each with its passage. A dataset has no limit.
+MAX_DOWNLOADED = 1000  # pages, each with its passage. A dataset has no limit.
 FILTERS = ("collection", "site", "since", "until", "kind")
 
 

@@ -14,6 +14,7 @@ from acquisition.models import Capture, Resource
 from catalog import tasks as catalog_tasks
 from catalog.fulltext import indexer
 from catalog.fulltext import tasks as text_tasks
+from catalog.fulltext.index import copies
 from catalog.records.publication import publish_collection
 from core.jobs import stopping
 from dashboard.reports import tallies
@@ -33,6 +34,7 @@ def short_stretches(monkeypatch):
         (index_tasks, "REVIEWED"),
     ]:
         monkeypatch.setattr(module, name, 10)
+    monkeypatch.setattr(copies, "pack", lambda spared=0: None)  # it reads one block, whose size is fixed in triggers
     monkeypatch.setattr(stopping, "wait", lambda seconds: False)
 
 
