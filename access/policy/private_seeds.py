@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from access.policy.rules import added_by_import, private
@@ -32,8 +32,15 @@ def withhold_earlier_imports(site_ids: list[int], actor: Actor) -> None:
     of_public = _holding(waiting, public.values_list("url", flat=True))
     reason = _("It was imported before the seed report, and was crawled for a private seed.")
     for ids in batches(of_private - of_public):
-        for capture in Capture.objects.filter(pk__in=ids):
-            set_withheld(capture, True, reason, actor)
+        for capture in Capture.objects.filter(pk__in=ids).select_related("site"):
+            if not _began_at_own_seed(capture):
+                set_withheld(capture, True, reason, actor)
+
+
+def _began_at_own_seed(capture: Capture) -> bool:
+    """Return whether the crawl set out from its site's own address, and only came upon the private seed."""
+    pages = capture.resources.filter(Q(mime__contains="html") | ~Q(redirect="")).exclude(url__endswith="/robots.txt")
+    return pages.order_by("at", "pk").values_list("key", flat=True).first() == url_key(capture.site.url)
 
 
 def _holding(captures: QuerySet[Capture], urls: Iterable[str]) -> set[int]:

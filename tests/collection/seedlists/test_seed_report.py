@@ -167,3 +167,10 @@ def test_what_was_crawled_for_private_seeds_is_closed_in_either_order(blank, is_
     imported(blank, report, approve=True)
     publish_collection(blank, None)
     assert open_urls() == {f"{HOST}news", f"{HOST}news/1"}
+
+
+def test_a_crawl_that_only_came_upon_a_private_seed_keeps_its_other_pages_open(blank):
+    crawled(blank, 1, warcs.response(HOST), warcs.response(PRIVATE))
+    publish_collection(blank, None)
+    imported(blank, REPORT)
+    assert open_urls() == {HOST}
