@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, Resource
@@ -13,13 +14,14 @@ from collection.nominations.decisions import admit_as_inactive
 from collection.nominations.proposals import Proposal, nominate_all
 from collection.sites.seed_keys import seed_key
 from collection.timeline import Actor
-from crawler.platforms import account_of
+from crawler.platforms import account_of, platform_of
 from crawler.surt import url_key
 from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_route, without_www
 from crawler.warc.reader import Found
 
 # Such a URL would come out of the parser as it went in, and parsing is the dearest part of placing a record.
 _NORMAL_URL = re.compile(r"(?=.{,500}$)https?://(?:(?!xn--)[a-z0-9-]+\.)+[a-z]+/(?:[\w~-][\w~.-]*+/?)*+", re.ASCII)
+_FEW_HOSTS = 20
 
 
 class Location(NamedTuple):
@@ -49,6 +51,7 @@ class LocationIndex:
         self._stems: dict[tuple[str, str], int] = {}  # by home and path, for seeds such as /news with no last slash
         self._seeds: dict[str, int] = {}
         self._shared: set[str] = set()  # homes with more than one site in a folder
+        self._platforms: set[str] = set()  # homes where a seed names no account, but a hashtag or a video
 
     def learn(self, seed: str, site_id: int) -> None:
         seed = without_route(seed)
@@ -56,6 +59,9 @@ class LocationIndex:
         self._seeds.setdefault(seed_key(seed), site_id)
         is_account = seed_key(location.root) == seed_key(seed)
         folder = "/" if is_account else location.path.partition("?")[0].rpartition("/")[0] + "/"
+        if not is_account and platform_of(seed) and not account_of(seed):
+            self._platforms.add(location.home)
+            return
         if not location.path.endswith("/"):
             self._stems.setdefault((location.home, location.path), site_id)
         if self._folders[location.home].setdefault(folder, site_id) != site_id:
@@ -67,6 +73,8 @@ class LocationIndex:
 
     def site_at(self, url: str, location: Location) -> int:
         """Return the site with this seed, or with the deepest seed folder above it, or else the host's only site."""
+        if location.home in self._platforms and (exact := self.with_seed(url)):
+            return exact
         folders = self._folders.get(location.home)
         if not folders:
             return 0
@@ -94,7 +102,7 @@ class Matcher:
             self._index.learn(url, site_id)
 
     def survey(self, records: Iterable[Found]) -> None:
-        """Find the sites to add: a page on an unknown host starts one, unless another page in the file led to it."""
+        """Find the sites to add: a page on an unknown host starts one, unless another page led to it."""
         self._first = 0
         self._unknown = {}
         homes: set[str] = set()
@@ -103,25 +111,36 @@ class Matcher:
             location = location_of(record.url)
             fallback = fallback or location
             owner = self._index.site_at(record.url, location)
-            self._first = self._first or owner
+            self._first = self._first or owner or self._site_of_referrer(record)
             if owner and record.redirect and self._index.with_seed(record.url):
                 if not self._index.site_at(record.redirect, location_of(record.redirect)):
                     # Follow the redirect, as a crawl does for its seed.
                     self._index.learn(resolve(record.redirect, "") or location.root, owner)
-            elif not owner and is_page(record) and location.home not in self._unknown:
-                led_from = record.referrer and location_of(record.referrer).home
-                if led_from == location.home or led_from not in homes:
-                    self._unknown[location.home] = location.root
+            elif not owner and is_page(record) and not self._was_led_to(record, location, homes):
+                self._unknown.setdefault(location.home, location.root)
             homes.add(location.home)
         if self._unknown:
             self._recall_moves()
         if fallback and not self._first and not self._unknown:
             self._unknown[fallback.home] = fallback.root
 
+    def _was_led_to(self, page: Found, location: Location, homes: set[str]) -> bool:
+        """Return whether a page on another host led to it: one earlier in the file, or one of a known site."""
+        if not page.referrer:
+            return False
+        home = location_of(page.referrer).home
+        return home != location.home and bool(home in homes or self._site_of_referrer(page))
+
+    def _site_of_referrer(self, record: Found) -> int:
+        return self._index.site_at(record.referrer, location_of(record.referrer)) if record.referrer else 0
+
     def _recall_moves(self) -> None:
         """Know the hosts to which seeds redirected in earlier files: only a crawl's first file has the redirect."""
         captures = Capture.objects.filter(site__collection=self._collection).exclude(entry_url="")
         captures = captures.exclude(site__state=Site.State.REJECTED)
+        if len(self._unknown) <= _FEW_HOSTS:  # or each of many small files would parse every capture's address
+            hosts = {without_www(host_of(root)) for root in self._unknown.values()}
+            captures = captures.filter(Q(*(Q(entry_url__icontains=host) for host in hosts), _connector=Q.OR))
         for url, site_id in captures.values_list("entry_url", "site").distinct():
             home = location_of(url).home
             if home in self._unknown and _has_redirected(site_id, url):

@@ -16,7 +16,7 @@ from acquisition.imports.reports import held_captures, problems_of, with_orphans
 from acquisition.models import WarcImport
 from acquisition.worker.presence import WORK, idle_queues
 from collection.filters import state_filter
-from collection.models import Collection
+from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, collections_for, signed_in
 from core.api.filters import IdFilter
 from core.web.listing import Column, Listing
@@ -96,6 +96,7 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
         "captures": Paginator(captures, 50).get_page(request.GET.get("page")),
         "problems": problems_of(source),
         "unpublished": captures.filter(site__published_at=None).exists(),
+        "nominated": captures.filter(site__state=Site.State.NOMINATED).exists(),
         "no_workers": source.is_under_way and WORK in idle_queues(),
     }
     return render(request, "acquisition/imports/import.html", context)

@@ -19,7 +19,7 @@ from acquisition.schedule.tasks import run_schedule
 from acquisition.tasks import index_captures, run_imports
 from catalog.records.publication import publish_collection
 from collection.lifecycle import create_collection
-from tests.support import make
+from tests.support import lists, make
 from tests.support.warcs import imported, record, request, response, revisit, warc
 
 OLD = "http://old.example/"
@@ -153,6 +153,27 @@ def test_chunking_is_undone_and_a_false_promise_of_it_is_ignored(collection, rep
         collection, warc(response(OLD, b"3\r\nabc\r\n0\r\n\r\n", **chunked), response(OLD + "b", b"plain", **chunked))
     )
     assert (replayed(OLD), replayed(OLD + "b")) == (b"abc", b"plain")
+
+
+def test_a_seed_that_names_no_account_does_not_take_its_platforms_other_pages(collection):
+    account, tag, login = (f"https://twitter.com/{path}" for path in ("library", "hashtag/vote", "login"))
+    make.approved_site(collection, account)
+    make.approved_site(collection, tag)
+    imported(collection, warc(response(account), response(login), request(login, account), response(tag)))
+    assert owners() == {account: account, login: account, tag: tag}
+
+
+def test_a_frame_whose_page_came_in_an_earlier_file_starts_no_site(collection):
+    frame = "http://maps.example/embed"
+    imported(collection, warc(response(OLD)))
+    imported(collection, warc(response(frame), request(frame, OLD)))
+    assert owners() == {OLD: OLD, frame: OLD}
+
+
+def test_the_report_says_that_a_site_awaits_approval(collection, cast):
+    lists.imported(collection, OLD)
+    source = imported(collection, warc(response(OLD)))
+    assert "only nominated" in cast.client("curator").get(source.get_absolute_url()).text
 
 
 def test_what_follows_the_last_chunk_is_no_part_of_the_body(collection, replayed):
