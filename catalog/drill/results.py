@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress
 from typing import NamedTuple
 
 from django.conf import settings
@@ -64,9 +63,8 @@ def _values(sites: list[Site], fields: list[Field]) -> dict[tuple[int | None, in
 
 
 def spreadsheet(drill: Drill) -> Iterator[list[str]]:
-    """Yield the headings and the rows. Two whole dates stand in for the column of months."""
-    is_kept = [column.key != "captured" for column in drill.columns]
-    labels = [column.label for column in compress(drill.columns, is_kept)]
+    """Yield the headings and the rows: the screen's columns, and then addresses and whole dates."""
+    labels = [column.label for column in drill.columns]
     yield [*labels, _("Active site"), _("Record"), _("First captured"), _("Last captured"), _("Replay")]
     for batch in batches(drill.ordered()[:], 450):  # `_values` takes two parameters for each
         spans = spans_captured(batch, drill.viewer)
@@ -76,7 +74,7 @@ def spreadsheet(drill: Drill) -> Iterator[list[str]]:
             addresses = [active, settings.APP_URL + record.get_absolute_url()]
             span = spans.get(record.site_id, [None, None])
             days = [timezone.localdate(at).isoformat() if at else "" for at in span]
-            yield [*compress(cells, is_kept), *addresses, *days, replays.get(record.site_id, "")]
+            yield [*cells, *addresses, *days, replays.get(record.site_id, "")]
 
 
 def _newest_replays(site_ids: list[int], viewer: Viewer) -> dict[int, str]:

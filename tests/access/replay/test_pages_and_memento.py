@@ -98,9 +98,10 @@ def test_the_headers_of_a_long_url_fit_in_a_proxys_default_buffer(scene, replay,
     url = URL.ljust(length, "a")
     stored_capture(scene.site, {url: "Long"})
     copies = [replay.get(f"/web/{STAMP}{modifier}/{url}") for modifier in ("", "id_", "rec_")]
-    for copy in copies:
-        assert copy.status_code == 200 and copy["Memento-Datetime"]
-        assert list(links(copy.get("Link", ""))) == ["original", "timegate", "timemap", "memento"][:relations]
+    assert all(copy.status_code == 200 and copy["Memento-Datetime"] for copy in copies)
+    wanted = ["original", "timegate", "timemap", "memento"][:relations]
+    # A page's scripts would take our Link for the site's.
+    assert [list(links(copy.get("Link", ""))) for copy in copies] == [wanted, wanted, []]
     redirects = [replay.get(f"/web/{url}")] if length < 3800 else []  # past that, Location alone is too long
     assert all(len(reply.serialize_headers()) < 3950 for reply in copies + redirects)
 

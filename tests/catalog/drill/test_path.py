@@ -154,6 +154,7 @@ def test_each_state_downloads_in_its_order_with_text_as_text(drill, collection, 
     address = "/collections/vote/" + drill("?type=candidate&by-state=Ohio&sort=-name&per_page=1")["csv"]
     heading, *rows = csv.reader(make.body(reader.get(address)).decode("utf-8-sig").splitlines())
     assert heading[:7] == ["Name", "Office", "Party", "State", "District", "Active site", "Record"]
+    assert heading[7:] == ["First captured", "Last captured", "Replay"]
     assert [row[0] for row in rows] == ["Zed, Zoe", "Étalon, Élodie", "Able, Al", "'=1+1"]
     assert rows[2][1:6] == ["House", "Green; Reform", "Ohio", "9", "http://c1.example/"]
 
