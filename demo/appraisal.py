@@ -1,17 +1,12 @@
 """The demo's advice: earlier captures to measure change by, two sources, and live checks on the fictional sites
 alone."""
 
-import io
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.utils import timezone
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
 from acquisition.content import read_body
-from acquisition.imports.importer import run_import
-from acquisition.imports.intake import receive
 from appraisal.analysis.pages import MAX_BYTES
 from appraisal.analysis.resource_samples import draw_resources
 from appraisal.discovery import explorations, suggestions
@@ -20,6 +15,7 @@ from appraisal.models import Exploration, Source
 from appraisal.sources import actions
 from collection.models import Collection, Site
 from core.web.spreadsheets import csv_text
+from demo.imports import Response, import_responses
 
 _LOOPBACK = "http://127.0.0.1:"
 _HEADLINES = ("Nominations open", "A third name on the ballot", "The debate is fixed", "Postal votes go out")
@@ -40,8 +36,7 @@ def add_appraisal(collection: Collection) -> None:
     served = collection.sites.filter(url__startswith=_LOOPBACK)
     sites = {site.producer.name: site for site in served.select_related("producer")}
     now = timezone.now()
-    earlier, _is_new = receive(collection, _earlier_captures(sites, now), "earlier-captures.warc.gz", None)
-    run_import(earlier)
+    import_responses(collection, "earlier-captures.warc.gz", _earlier_captures(sites, now))
     feed = f"{sites['The Daily Fiction'].url}feed.xml"
     actions.save_feed(
         Source(collection=collection, url=feed, minutes=Source.Every.HOUR, keywords="vote, poll, governor")
@@ -57,10 +52,8 @@ def add_appraisal(collection: Collection) -> None:
         explorations.start(Exploration(collection=collection, budget=60))
 
 
-def _earlier_captures(sites: dict[str, Site], now: datetime) -> io.BytesIO:
-    """Return a WARC file as another tool might have made it. In it, both sites still link to a candidate."""
-    file = io.BytesIO()
-    writer = WARCWriter(file)
+def _earlier_captures(sites: dict[str, Site], now: datetime) -> Iterator[Response]:
+    """Yield two sites' front pages, in which both still link to a candidate."""
     friend = f'<a href="{sites["Specimen, Spencer"].url}">Spencer Specimen</a>'
     for name, (headlines, days) in _HISTORIES.items():
         files = list(_front_page(sites[name]))
@@ -68,16 +61,7 @@ def _earlier_captures(sites: dict[str, Site], now: datetime) -> io.BytesIO:
             at = now - timedelta(days=back * days)
             news = f"<main><p>{at:%A %d %B %Y}. {friend}</p><h2>{_HEADLINES[headline]}</h2>".encode()
             for url, content_type, content in files:
-                body = content.replace(b"<main>", news)
-                head = StatusAndHeaders("200 OK", [("Content-Type", content_type)], "HTTP/1.1")
-                dated = {"WARC-Date": f"{at:%Y-%m-%dT%H:%M:%SZ}"}
-                writer.write_record(
-                    writer.create_warc_record(
-                        url, "response", io.BytesIO(body), len(body), warc_headers_dict=dated, http_headers=head
-                    )
-                )
-    file.seek(0)
-    return file
+                yield at, url, content_type, content.replace(b"<main>", news)
 
 
 def _front_page(site: Site) -> Iterator[tuple[str, str, bytes]]:

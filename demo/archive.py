@@ -12,6 +12,7 @@ from collection.seedlists.options import Options
 from core.web.spreadsheets import csv_text
 from demo.appraisal import add_appraisal
 from demo.catalog import add_catalogue, add_qa, leave_a_draft
+from demo.changes import add_changes
 from demo.curation import add_nominations, curate, describe_collection
 from demo.notification import add_notification, settle_access
 from demo.preservation import add_package, add_preservation
@@ -45,6 +46,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     add_notification(collection)
     add_qa(collection)
     add_appraisal(collection)
+    add_changes(collection, sites)
     add_preservation(collection)
     add_catalogue(collection)
     add_agent(collection)

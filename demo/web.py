@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
@@ -13,6 +14,7 @@ from typing import Any
 
 from django.conf import settings
 from django.template.loader import render_to_string
+from django.utils import timezone
 
 _PAGES = {"/": "Home", "/issues.html": "Issues", "/news.html": "News", "/about.html": "About"}
 _FILES = {"/site.css": "text/css", "/emblem.svg": "image/svg+xml", "/feed.xml": "application/rss+xml"}
@@ -22,8 +24,21 @@ _FILES = {"/site.css": "text/css", "/emblem.svg": "image/svg+xml", "/feed.xml": 
 class DemoSite:
     details: dict[str, Any]
     url: str = ""
-    edition: int = 2  # how many of its news items have appeared
+    edition: int = 2  # 1 before the election, and 2 after it
     neighbours: list["DemoSite"] = field(default_factory=list)  # that it links to
+
+    def answer(self, path: str, details: dict[str, Any], at: datetime) -> tuple[str, bytes] | None:
+        """Return the content type and body at a path, or None if there is nothing. `details` are an edition's own."""
+        details = self.details | details
+        if path == "/leaflet.pdf" and "leaflet" in details:
+            lines = [details["name"], *details["issues"], "This leaflet is fictional."]
+            return "application/pdf", leaflet(details["leaflet"], lines)
+        if path not in (*_PAGES, *_FILES, details.get("statement", {}).get("path")):
+            return None
+        context = details | {"news": details["news"][::-1], "pages": _PAGES, "path": path, "at": at}
+        context["neighbours"] = self.neighbours
+        body = render_to_string(f"demo{path if path in _FILES else '/page.html'}", context)
+        return f"{_FILES.get(path, 'text/html')}; charset=utf-8", body.encode()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -32,19 +47,13 @@ class _Handler(BaseHTTPRequestHandler):
         super().__init__(*args)
 
     def do_GET(self) -> None:
-        details = self._site.details
-        if self.path == "/leaflet.pdf" and "leaflet" in details:
-            lines = [details["name"], *details["issues"], "This leaflet is fictional."]
-            self._send("application/pdf", leaflet(details["leaflet"], lines))
-            return
-        is_mislaid = self._site.edition == 1 and self.path == details.get("mislaid")
-        if self.path not in _PAGES | _FILES or is_mislaid:
+        site = self._site
+        own = site.details.get("before" if site.edition == 1 else "after", {})
+        answer = site.answer(self.path, {"news": site.details["news"][: site.edition]} | own, timezone.now())
+        if answer and not (site.edition == 1 and self.path == site.details.get("mislaid")):
+            self._send(*answer)
+        else:
             self.send_error(404)
-            return
-        context = details | {"news": details["news"][: self._site.edition][::-1], "pages": _PAGES, "path": self.path}
-        context["neighbours"] = self._site.neighbours
-        body = render_to_string(f"demo{self.path if self.path in _FILES else '/page.html'}", context)
-        self._send(f"{_FILES.get(self.path, 'text/html')}; charset=utf-8", body.encode())
 
     def _send(self, content_type: str, body: bytes) -> None:
         self.send_response(200)

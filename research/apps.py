@@ -3,3 +3,6 @@ from django.apps import AppConfig
 
 class ResearchConfig(AppConfig):
     name = "research"
+
+    def ready(self) -> None:
+        import research.changes.receivers  # noqa: F401 - connects them

@@ -75,6 +75,11 @@ def closed_resources(viewer: Viewer) -> QuerySet[Resource]:
     return Resource.objects.filter(none_of([_allowed(viewer, "capture__", resource_rules(viewer))]))
 
 
+def opens(viewer: Viewer, via: str, key: str, at: str) -> Q:
+    """Return the test of `visible_resources`, for any row that names a capture (by `via`), a key and a time."""
+    return _allowed(viewer, via, rules.site_rules(viewer, f"{via}site__") | rules.capture_rules(viewer, via, key, at))
+
+
 def visible_under(viewer: Viewer, key: str) -> QuerySet[Resource]:
     """Return the resources that would be visible if they had this key, for one that is shown at another's address."""
     closing = rules.per_url_rules(viewer, "capture__", "shown_at", "at")

@@ -16,7 +16,7 @@ from access.replay.links import replay_path, timestamp
 from access.replay.memento import copies_of, mementos
 from access.replay.missing import missing
 from access.replay.request import Wanted, wanted_by
-from access.replay.responses import page
+from access.replay.responses import history_link, page
 from acquisition.models import Resource
 from core.db.id_lists import among
 from crawler.surt import url_key
@@ -56,6 +56,7 @@ def calendar(request: HttpRequest, digits: str = "") -> HttpResponse:
     context = {
         "url": wanted.url,
         "other_urls": list(dict.fromkeys(url for _at, url in elsewhere)),
+        "history": not wanted.viewer.preview_site and next(filter(None, map(history_link, rows)), ""),
         "count": len(copies),
         "earlier": rest and timestamp(rest),
         "is_latest": until == _END_OF_TIME,

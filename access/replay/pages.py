@@ -23,7 +23,7 @@ from access.replay.links import parse_timestamp, replay_path, timestamp, typed_u
 from access.replay.lookup import dead_end, nearest, versions
 from access.replay.missing import missing, offers
 from access.replay.request import Wanted, wanted_by
-from access.replay.responses import on_application, page, redirect
+from access.replay.responses import history_link, on_application, page, redirect
 from acquisition.models import Capture, Resource
 from acquisition.repairs import switch
 from collection.models import Site
@@ -156,6 +156,7 @@ def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:
         "repair_page": as_staff and viewer.only_capture and on_application("qa:repair", resource.capture_id),
         "neighbours": _neighbours(wanted, resource),
         "record": has_record and on_application("catalog:record_of_site", site.pk),
+        "history": not as_staff and history_link(resource, site.pk),
         "misses": as_staff and on_application("access:capture_misses", resource.capture_id),
         "site_page": as_staff and on_application("site", site.pk),
         "report": report_link(resource.capture_id, wanted.url),

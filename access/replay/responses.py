@@ -1,12 +1,14 @@
 """What every reply on the replay host shares."""
 
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from django.conf import settings
 from django.http import HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import reverse
+
+from acquisition.models import Resource
 
 NOT_CACHED = "private, no-cache"  # a change of access takes effect at once
 
@@ -30,6 +32,13 @@ def for_header(url: str) -> str:
 
 def on_application(name: str, *args: object) -> str:
     return settings.APP_URL + reverse(name, args=args, urlconf=settings.ROOT_URLCONF)
+
+
+def history_link(copy: Resource, site: int | str = "") -> str:
+    """Return the address of the history of a page's text, or "" for a file that has none."""
+    if copy.status != 200 or not copy.mime.endswith(("html", "xhtml+xml", "pdf")):
+        return ""
+    return f"{on_application('research:page_history')}?{urlencode({'url': copy.url, 'site': site})}"
 
 
 # Opened by itself, archived content can neither run nor load anything.

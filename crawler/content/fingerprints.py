@@ -27,7 +27,7 @@ _TOKEN = re.compile(
     re.ASCII,
 )
 _LABELLED_TOKEN = re.compile(r"\b(session|token|nonce|csrf|request|ray|trace|build)([ _-]?id)?\s?[:=#]\s?\S+")
-_COUNTER = re.compile(
+COUNTER = re.compile(
     r"visit|besuch|\b(?:page)?view|\bhits?\b|counter|\blikes?\b|comment|\bshares?\b|follower|online|guest|reader|download"
     r"|generated|rendered|served|quer(?:y|ies)|updated|modified|uptime|°"
 )
@@ -37,7 +37,7 @@ _TIME_WORD = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_SENTENCE_WORDS = 7
+SENTENCE_WORDS = 7
 
 
 def brief_hash(text: str, size: int = 8) -> str:
@@ -53,11 +53,11 @@ def fingerprint_of(lines: Iterable[str]) -> str:
     figures: list[str] = []
     rows: list[tuple[list[str], list[str]]] = []
     for line in lines:
-        words, numbers = _steady_parts(line)
+        words, numbers = steady_parts(line)
         phrases.add(" ".join(words))
         if numbers and "\t" in line:
             rows.append((words, numbers))
-        elif len(words) >= _SENTENCE_WORDS:
+        elif len(words) >= SENTENCE_WORDS:
             phrases.add(" ".join(words + numbers))
         else:
             figures += numbers
@@ -78,7 +78,7 @@ def differ(one: str, other: str) -> bool:
     return one[:8] != other[:8] or changed_groups >= CHANGED_GROUPS
 
 
-def _steady_parts(line: str) -> tuple[list[str], list[str]]:
+def steady_parts(line: str) -> tuple[list[str], list[str]]:
     """Return a line's words and its numbers, without dates, counters and tokens."""
     if not _MARK.search(line) and all(map(_is_plain, set(_WORD.findall(line)))):  # as most lines of prose are
         return _WORD.findall(line.lower()), []
@@ -101,7 +101,7 @@ def _sifted(line: str) -> tuple[list[str], list[str]]:
         written = _WORD.findall(cell)
         kept = [word for word in written if not DATE_WORD.fullmatch(word)]
         found = _NUMBER.findall(cell)
-        if found and _COUNTER.search(f"{label} {cell}"):
+        if found and COUNTER.search(f"{label} {cell}"):
             kept = [word.removesuffix("s") for word in kept]  # "1 comment" becomes "2 comments"
         elif len(kept) == len(written):  # beside the name of a month, a number is a day
             numbers += found

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.content import may_be_rendered
 from acquisition.models import Capture, Resource
+from crawler.content.differences import are_alike, reworded, words_of
 from qa.checks.text import HTML_TYPES, read_page
 
 MAX_LINES = 3000  # of each side of a text diff, whose time grows with their square at worst
@@ -129,12 +130,6 @@ def _lines(resource: Resource, maybe_rendered: bool) -> list[str]:
 
 
 def _reworded(old: str, new: str) -> list[Passage]:
-    before, after = old.split(), new.split()
-    matcher = SequenceMatcher(None, before, after, autojunk=False)
-    if max(len(before), len(after)) > MAX_WORDS or matcher.ratio() < 0.5:
+    if max(len(words_of(old)), len(words_of(new))) > MAX_WORDS or not are_alike(old, new):
         return [[run] for run in (("old", old), ("new", new)) if run[1]]
-    runs = []
-    for tag, i, j, k, m in matcher.get_opcodes():
-        sides = [("same", before[i:j])] if tag == "equal" else [("old", before[i:j]), ("new", after[k:m])]
-        runs += [(side, " ".join(words)) for side, words in sides if words]
-    return [runs]
+    return [[*reworded(old, new)]]

@@ -1,0 +1,1 @@
+from research.models.changes import CaptureSummary, Change, StaleSite, Version, Wording

@@ -7,6 +7,7 @@ import sys
 from playwright.sync_api import expect
 
 from tests.preservation.mets_checks import checked_tree
+from tests.research.journey import find_the_day_on_which_a_candidate_changed_his_mind
 from tests.support.archive import Archive
 from tests.support.browser import become_first_administrator, new_visitor, replayed
 from tests.support.needs import ROOT
@@ -31,6 +32,7 @@ def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path, browser, page)
         expect(replayed(page).locator("article")).to_have_count(1)
         page.goto(later)
         expect(replayed(page).locator("article")).to_have_count(2)
+        find_the_day_on_which_a_candidate_changed_his_mind(browser, demo)
         page.goto(demo.url + "/staff/")
         page.get_by_label("User name").fill("cato")
         page.get_by_label("Password").fill(re.search(r"with the password (\S+)", demo.log)[1])

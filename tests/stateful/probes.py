@@ -10,6 +10,7 @@ import json
 import zipfile
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from django.test import Client
 from django.utils import timezone
@@ -146,6 +147,37 @@ def search_chart(expected):
     for word in expected.one_of(expected.words):
         assert bool(reader.get("/api/v1/search/chart/", {"q": word}).json()["series"]) == (word in expected.open_words)
         assert ("<circle" in reader.get("/search/chart/", {"q": word}).text) == (word in expected.open_words), word
+
+
+@probe("api:changes-history", "api:changes-comparison", "research:page_history", "research:comparison")
+def histories(expected):
+    for url in expected.one_of(expected.urls):
+        stamps = {copy.stamp for copy in expected.open_at(url) if copy.word}
+        found = reader.get("/api/v1/changes/history/", {"url": url})
+        # Of two addresses that differ in letter case alone, a history follows one.
+        assert expected.stamps_in(found) <= stamps and (found.status_code == 200) <= bool(stamps), url
+        assert expected.stamps_in(reader.get("/changes/history/", {"url": url})) <= stamps, url
+        for copy in expected.one_of(copy for copy in expected.model.copies if copy.url == url):
+            for address in ("/changes/comparison/", "/api/v1/changes/comparison/"):
+                shown = reader.get(address, {"url": url, "old": copy.stamp, "new": copy.stamp})
+                assert (shown.status_code == 200) <= (copy.stamp in stamps), copy
+                assert expected.words_in(shown.text) <= expected.open_words, copy
+
+
+@probe(
+    *("api:changes-pages", "research:collection_changes", "research:collection_feed"),
+    *("api:changes-phrase", "research:site_changes", "research:site_feed", "research:phrase"),
+)
+def lists_of_changes(expected):
+    open_stamps = {copy.stamp for copy in expected.open}
+    for (site_id, site), word in expected.one_of(product(expected.model.sites.items(), expected.words)):
+        lists = [f"/collections/{site.collection}/changes/", f"/sites/{site_id}/changes/"]
+        addresses = [f"{path}{feed}?kind=first" for path in lists for feed in ("", "feed.xml")]
+        addresses += [f"/api/v1/changes/pages/?site={site_id}", f"/api/v1/changes/phrase/?site={site_id}&phrase={word}"]
+        for address in expected.one_of([*addresses, f"{lists[1]}phrase/?phrase={word}"]):
+            found = reader.get(address)
+            assert expected.stamps_in(found) <= open_stamps, address
+            assert expected.words_in(found.text.replace(f'value="{word}"', "")) <= expected.open_words, address
 
 
 @probe("catalog:record", "catalog:mods")

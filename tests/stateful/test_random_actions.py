@@ -40,6 +40,7 @@ from notification.responses import answers
 from preservation.erasure import index_removal, orders
 from preservation.stores.rounds import look_after_stores
 from preservation.tasks import write_closures
+from research.changes.tasks import catch_up
 from tests.access.policy.test_decision import REVEALS
 from tests.preservation.steps import files_holding
 from tests.preservation.stores.test_audit import body_of
@@ -241,6 +242,7 @@ class Actions(RuleBasedStateMachine):
         self.world.steps += 1
         self.step += 1
         index_all()
+        catch_up()
         refresh_records()
         held = [copy for copy in self.model.copies if copy.url not in self.erased]
         shown = [copy for copy in held if self.model.is_open(copy, self.today)]

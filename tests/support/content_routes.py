@@ -28,6 +28,7 @@ class Reveal:
     name: str  # of the route
     place: str
     shows: Callable[[Client, Capture], bool]  # whether the client gets the content, or learns that it is there
+    takes_turns: bool = False  # for slow routes that share a queryset: in each state, `make test` tries one of them
 
 
 def finds(text, address):

@@ -17,6 +17,8 @@ from core.batches import batches
 from core.db.writers import reset_sequence
 from crawler.surt import url_key
 from qa.models import VisualCheck
+from research.changes import versions
+from research.models import CaptureSummary
 from tests.support.stored import stored_capture
 from tests.testweb.wire import Reply
 
@@ -30,6 +32,9 @@ LARGE = {
     "appraisal.Reading": ["capture"],
     "catalog.Text": ["copies__resource__capture"],
     "catalog.TextCopy": ["resource__capture"],
+    "research.CaptureSummary": ["capture"],
+    "research.Version": ["capture"],
+    "research.Change": ["capture"],
     "qa.Check": ["capture"],
     "qa.Page": ["capture"],
     "qa.Finding": ["capture"],
@@ -90,6 +95,8 @@ def multiply(capture, sites, count):
             )
             reset_sequence(model)
         cursor.execute("DROP TABLE clone")
+    versions.notice(type(capture).objects.filter(site__in=sites))
+    CaptureSummary.objects.filter(capture__site__in=sites).update(due_at=None)  # the copies came with their changes
 
 
 def _listed(ids):

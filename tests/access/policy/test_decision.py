@@ -33,6 +33,7 @@ REVEALS = [
     if path.parent.name != "support"
     for reveal in import_module(f"tests.{path.parent.name}.{path.stem}").REVEALS
 ]
+IN_TURN = [reveal for reveal in REVEALS if reveal.takes_turns]
 
 
 def unpublish(scene):
@@ -123,13 +124,24 @@ def viewers(scene):
 
 @pytest.mark.parametrize("state", STATES)
 def test_every_route_shows_the_same_to_the_same_viewers(state, scene):
+    turn = IN_TURN[list(STATES).index(state) % len(IN_TURN)]
+    check_routes([reveal for reveal in REVEALS if reveal is turn or not reveal.takes_turns], state, scene)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("state", STATES)
+def test_so_do_all_the_routes_that_take_turns(state, scene):
+    check_routes(IN_TURN, state, scene)
+
+
+def check_routes(tried, state, scene):
     level, arrange = STATES[state]
     places = viewers(scene)
     raw = REVEALS[0]
     assert raw.shows(places[raw.place]["public"][0], scene.capture)  # so that anything cached would now be wrong
     arrange(scene)
     # Every route starts from the same querysets, so on PostgreSQL one is enough to try each state's SQL.
-    reveals = REVEALS if connection.vendor == "sqlite" or state == next(iter(STATES)) else [raw]
+    reveals = tried if connection.vendor == "sqlite" or state == next(iter(STATES)) else [raw]
     wrong = [
         f"{reveal.name} {'hides it from' if level >= least else 'shows it to'} {who}"
         for reveal in reveals

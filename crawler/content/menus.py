@@ -1,0 +1,59 @@
+"""Telling a page's menus from what it says."""
+
+import re
+from collections import Counter
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.content.text import visible_lines
+
+MIN_LINKS = 3  # of a menu that is not named as one
+MAX_LABEL_WORDS = 3
+MAX_EXAMINED = 300  # elements of one page
+MAX_MENU_ELEMENTS = 1000
+
+_DECLARED = "nav, [role=navigation], [role=menu], [role=menubar]"
+_NAMED = ", ".join(f"[{name}*={word} i]" for name in ("id", "class") for word in ("nav", "menu", "breadcrumb"))
+_WRAPPERS = {"li", "span", "font", "b", "strong", "td"}
+_ELSEWHERE = re.compile(r"(?:https?:)?//(?:www\.)?([^/:?#]*)")
+
+
+def drop_menus(tree: LexborHTMLParser, host: str) -> None:
+    """Empty the elements that hold menus. `host` is the page's own, without "www."."""
+    menus = tree.css(_DECLARED)
+    menus += [node for node in tree.css(_NAMED)[:MAX_EXAMINED] if _link_share(node) >= 0.7]
+    menus += [node for node in _rows_of_labels(tree, host)[:MAX_EXAMINED] if _link_share(node) >= 0.9]
+    for menu in menus:
+        if menu.tag not in ("html", "body"):
+            menu.attrs["data-gleanery-menu"] = ""
+    # One menu may lie within another, and must not be touched once that has gone.
+    for menu in reversed(tree.css("[data-gleanery-menu]")):
+        menu.decompose()
+
+
+def _rows_of_labels(tree: LexborHTMLParser, host: str) -> list[LexborNode]:
+    """Return the elements whose links are all short and lead within the site, as menus were before they had a tag."""
+    holders: dict[int, LexborNode] = {}
+    labels: Counter[int] = Counter()
+    others: set[int] = set()
+    for link in tree.css("a[href]"):
+        holder = link.parent
+        for _level in range(3):
+            if holder and holder.tag in _WRAPPERS:
+                holder = holder.parent
+        if holder:
+            holders[holder.mem_id] = holder
+            labels[holder.mem_id] += 1
+            target = _ELSEWHERE.match(link.attrs.get("href") or "")
+            if (target and target[1] != host) or len(link.text().split()) > MAX_LABEL_WORDS:
+                others.add(holder.mem_id)
+    return [holder for key, holder in holders.items() if labels[key] >= MIN_LINKS and key not in others]
+
+
+def _link_share(node: LexborNode) -> float:
+    """Return the share of an element's letters that are in links. A large element is the page's frame, and no menu."""
+    if next(islice(node.traverse(), MAX_MENU_ELEMENTS, None), None):
+        return 0
+    in_links = sum(sum(map(str.isalnum, link.text())) for link in node.css("a"))
+    return in_links / (sum(map(str.isalnum, "".join(visible_lines(node)))) or 1)
