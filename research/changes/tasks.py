@@ -14,10 +14,10 @@ from acquisition.sweeps import Sweep, change_of, stretch, within
 from catalog.fulltext.indexer import captures_need_the_machine
 from catalog.models import Unrendered
 from core.db.id_lists import among, ids_of
-from core.jobs import periodic, stopping
+from core.jobs import periodic, repeat, stopping
 from core.locks import locked
 from crawler.shortages import raise_if_shortage
-from research.changes import timelines, versions
+from research.changes import timelines, versions, wordings
 from research.models import CaptureSummary, Change, StaleSite, Wording
 
 ROUND_SECONDS = 1  # of reading, and again of comparing, after which captures get their turn
@@ -35,8 +35,9 @@ def work_out_changes() -> None:
 
 
 @periodic(seconds=3600)
-def forget_wordings() -> None:
-    """Delete the wordings of captures that were discarded."""
+def review_wordings() -> None:
+    """Follow a change in how words are folded, and delete the wordings that nothing holds."""
+    repeat(wordings.fold_again)
     with stretch("wordings", Wording.objects.all(), REVIEWED) as bounds:
         versions.forget(Wording.objects.filter(within("pk", *bounds)))
 

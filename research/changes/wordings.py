@@ -7,7 +7,7 @@ from acquisition.content import read_body, rendering_of
 from acquisition.index.renderings import imported_text
 from acquisition.models import Resource
 from catalog.fulltext.extraction import MAX_HTML_BYTES, MAX_TITLE, content_of
-from catalog.fulltext.words import spaced, tidy
+from catalog.fulltext.words import EDITION, spaced, tidy
 from crawler.content.differences import sentences_of, words_of
 from crawler.content.html import parse_html
 from crawler.content.media_types import SNIFFED_BYTES, real_type
@@ -68,4 +68,13 @@ def _wording(title: str, lines: list[str], *, is_cut: bool) -> Wording:
         is_cut=is_cut or is_too_long,
         packed=zlib.compress(json.dumps(sentences, ensure_ascii=False).encode(), 3),
         words=spaced(" ".join(sentences)),
+        edition=EDITION,
     )
+
+
+def fold_again() -> bool:
+    """Fold a few wordings that an earlier release folded otherwise. Return whether there were any."""
+    outdated = list(Wording.objects.filter(edition__lt=EDITION).only("packed")[:50])
+    for wording in outdated:
+        Wording.objects.filter(pk=wording.pk).update(words=spaced(" ".join(wording.sentences)), edition=EDITION)
+    return bool(outdated)

@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 ('is_cut', models.BooleanField()),
                 ('packed', models.BinaryField()),
                 ('words', models.TextField()),
+                ('edition', models.PositiveSmallIntegerField(db_index=True)),
             ],
         ),
         migrations.CreateModel(

@@ -20,6 +20,7 @@ class Wording(models.Model):
     is_cut = models.BooleanField()  # the page is longer
     packed = models.BinaryField()  # its sentences, the title first
     words = models.TextField()  # as catalog.fulltext.words.spaced gives them
+    edition = models.PositiveSmallIntegerField(db_index=True)  # of that module
 
     @property
     def sentences(self) -> list[str]:

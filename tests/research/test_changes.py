@@ -13,15 +13,17 @@ from access.policy.viewers import READING_ROOM
 from access.policy.withholding import set_withheld
 from acquisition.captures.deletion import delete_captures, undo_deletion
 from acquisition.models import Capture
+from acquisition.signals import capture_patched
 from catalog.records.publication import publish_collection
 from catalog.tasks import refresh_records
 from collection.sites.merge import merge_sites
+from crawler.content.renderings import Rendering
 from preservation.erasure import orders
 from preservation.stores.rounds import look_after_stores
 from qa.checks.runner import check_waiting
-from research.changes import lists, timelines, versions
+from research.changes import lists, timelines, versions, wordings
 from research.changes.rows import changes_of
-from research.changes.tasks import catch_up
+from research.changes.tasks import catch_up, review_wordings
 from research.changes.visible import visible_changes
 from research.models import CaptureSummary, Change, StaleSite, Wording
 from tests.catalog.texts import pdf
@@ -128,6 +130,9 @@ def test_a_phrase_is_followed_from_page_to_page(site):
     found = api("phrase", site=site.pk, phrase="“no new taxes”")
     assert (days_of(found["appeared"]), days_of(found["went"]), len(found["events"])) == ((1, 2), (3, 4), 4)
     assert not api("phrase", site=site.pk, phrase="new tax")["events"]
+    Wording.objects.update(words="", edition=0)  # as after an upgrade that folds words otherwise
+    review_wordings()
+    assert api("phrase", site=site.pk, phrase="no new taxes") == found
 
 
 def withhold(capture):
@@ -278,3 +283,26 @@ def test_the_record_the_banner_and_the_calendar_lead_to_the_changes(site):
     for address in (f"/web/2002/{URL}", f"/web/*/{URL}"):
         assert "/changes/history/?url=http%3A%2F%2Fpenny.example%2F" in replay.get(address).text
     assert f"/sites/{site.pk}/changes/" in reader.get(f"/records/{site.record.pk}/").text
+
+
+def test_a_page_made_by_scripts_is_compared_as_shown_unless_that_may_quote_what_is_closed(site, monkeypatch):
+    shown = {1: "We oppose the dam", 2: "We support the dam", 3: ""}
+    monkeypatch.setattr(wordings, "rendering_of", lambda page: Rendering("Penny", shown[page.at.day]))
+    pages = {URL: "<script src=app.js></script>", URL + "data.json": Reply(b"{}", "application/json")}
+    for day in shown:
+        stored_capture(site, pages, moment(day), has_renderings=True)
+    assert listed(site) == [("rewritten", "", 1, 2)]  # and the empty shell is no change
+    takedown = takedowns.take_down(site.collection, None, url=URL + "data.json", reason="Order")
+    assert not visible_changes(PUBLIC).exists() and listed(site) == []
+    takedowns.lift(takedown, None)
+    assert listed(site) == [("rewritten", "", 1, 2)]
+
+
+def test_a_page_that_a_patch_brings_takes_its_place_in_the_history(site):
+    on(1, site, "Tea", more="Cake")
+    patched = on(2, site, "Tea")
+    on(3, site, "Tea", more="Buns")
+    assert listed(site) == [("rewritten", "more", 1, 3)]
+    stored_capture(site, {URL + "more": "Buns"}, moment(2), state="failed").resources.update(capture=patched)
+    capture_patched.send(Capture, capture=patched)
+    assert listed(site) == [("rewritten", "more", 1, 2)]
