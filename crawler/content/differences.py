@@ -15,6 +15,7 @@ from crawler.content.fingerprints import CHANGED_GROUPS, COUNTER, SENTENCE_WORDS
 SAME, OLD, NEW = "same", "old", "new"
 MAX_WORDS = 50_000  # of one text; the rest is not compared
 MAX_SENTENCES = 10_000
+MAX_LETTERS = 500_000
 MAX_SENTENCE_WORDS = 150  # a longer one is cut in parts
 WORD_PAIRS = 1_000_000  # the budget for marking single words. After it, changed sentences are marked whole
 LOOK_AHEAD = 8  # old sentences, among which a new one's earlier wording is sought
@@ -71,15 +72,17 @@ def sentences_of(lines: Iterable[str]) -> tuple[list[str], bool]:
     """Cut lines into what `compare` takes. Also return whether the text was too long, so that its end is left out."""
     sentences: list[str] = []
     count = 0
+    letters = 0
     for line in lines:
         for sentence in [line] if "\t" in line else _SENTENCE_END.split(line):
             words = words_of(sentence)
             for start in range(0, len(words), MAX_SENTENCE_WORDS):
-                if count >= MAX_WORDS or len(sentences) >= MAX_SENTENCES:
+                if count >= MAX_WORDS or letters >= MAX_LETTERS or len(sentences) >= MAX_SENTENCES:
                     return sentences, True
                 part = words[start : start + MAX_SENTENCE_WORDS]
                 sentences.append("".join(part).strip())
                 count += len(part)
+                letters += len(sentences[-1])
     return sentences, False
 
 

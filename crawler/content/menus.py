@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -11,7 +10,8 @@ from crawler.content.text import visible_lines
 MIN_LINKS = 3  # of a menu that is not named as one
 MAX_LABEL_WORDS = 3
 MAX_EXAMINED = 300  # elements of one page
-MAX_MENU_ELEMENTS = 1000
+MAX_MENU_NODES = 3000
+MAX_MENU_LETTERS = 30_000  # with the spaces between its tags
 
 _DECLARED = "nav, [role=navigation], [role=menu], [role=menubar]"
 _NAMED = ", ".join(f"[{name}*={word} i]" for name in ("id", "class") for word in ("nav", "menu", "breadcrumb"))
@@ -53,7 +53,10 @@ def _rows_of_labels(tree: LexborHTMLParser, host: str) -> list[LexborNode]:
 
 def _link_share(node: LexborNode) -> float:
     """Return the share of an element's letters that are in links. A large element is the page's frame, and no menu."""
-    if next(islice(node.traverse(), MAX_MENU_ELEMENTS, None), None):
-        return 0
+    letters = 0
+    for count, part in enumerate(node.traverse(include_text=True)):
+        letters += len(part.text_content or "")
+        if count > MAX_MENU_NODES or letters > MAX_MENU_LETTERS:
+            return 0
     in_links = sum(sum(map(str.isalnum, link.text())) for link in node.css("a"))
     return in_links / (sum(map(str.isalnum, "".join(visible_lines(node)))) or 1)
