@@ -26,12 +26,13 @@ class Ability(Enum):
     CATALOGUE = "catalogue"  # edit and publish records
     MANAGE = "manage"  # its settings and its launch
     DELIVER = "deliver"  # as an outside agent: fetch what is due in its buckets, and deliver WARC files
+    RESEARCH = "research"  # take the datasets that the collection offers to researchers
 
 
 _R = Role.Name
 _HOLDERS = {
-    Ability.KNOW: set(_R) - {_R.AGENT},
-    Ability.VIEW: set(_R) - {_R.PARTNER, _R.AGENT},
+    Ability.KNOW: set(_R) - {_R.AGENT, _R.RESEARCHER},
+    Ability.VIEW: set(_R) - {_R.PARTNER, _R.AGENT, _R.RESEARCHER},
     Ability.NOMINATE: {_R.NOMINATOR, _R.CURATOR, _R.ACQUISITION, _R.PARTNER},
     Ability.DECIDE: {_R.CURATOR, _R.ACQUISITION},
     Ability.CURATE: {_R.CURATOR, _R.ACQUISITION},
@@ -41,6 +42,7 @@ _HOLDERS = {
     Ability.CATALOGUE: {_R.CURATOR, _R.CATALOGUER},
     Ability.MANAGE: {_R.CURATOR},
     Ability.DELIVER: {_R.AGENT},
+    Ability.RESEARCH: {_R.RESEARCHER},
 }
 
 

@@ -26,6 +26,7 @@ _STAFF = {
     Role.Name.CATALOGUER: "Cato Example",
     Role.Name.PARTNER: "Pat Example",
     Role.Name.AGENT: "Crawlco Example",
+    Role.Name.RESEARCHER: "Rhea Example",
 }
 _DOMAIN = "@library.example"
 

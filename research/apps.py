@@ -5,4 +5,5 @@ class ResearchConfig(AppConfig):
     name = "research"
 
     def ready(self) -> None:
-        import research.changes.receivers  # noqa: F401 - connects them
+        import research.changes.receivers
+        import research.datasets.receivers  # noqa: F401 - connects them

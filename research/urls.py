@@ -1,6 +1,6 @@
 from django.urls import path
 
-from research.views import changes
+from research.views import changes, datasets
 
 app_name = "research"
 urlpatterns = [
@@ -11,4 +11,9 @@ urlpatterns = [
     path("sites/<int:pk>/changes/phrase/", changes.phrase_page, name="phrase"),
     path("changes/history/", changes.page_history, name="page_history"),
     path("changes/comparison/", changes.comparison_page, name="comparison"),
+    path("collections/<slug:slug>/datasets/", datasets.datasets, name="datasets"),
+    path("datasets/", datasets.datasets, name="all_datasets"),
+    path("datasets/<slug:key>/", datasets.dataset_page, name="dataset"),
+    path("datasets/<slug:key>/download/", datasets.download, name="download_dataset"),
+    path("staff/collections/<slug:slug>/settings/datasets/", datasets.settings_page, name="dataset_settings"),
 ]

@@ -1,4 +1,4 @@
-from access.models.permissions import Answer, Level, Permission, PolicyDetails
+from access.models.permissions import Answer, Audience, Level, Permission, PolicyDetails
 from access.models.problems import Miss, ProblemReport
 from access.models.takedowns import EntryPage, Span, Takedown
 from access.models.thumbnails import BrowserJob, Thumbnail, ThumbnailPart

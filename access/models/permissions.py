@@ -29,6 +29,14 @@ class Answer(models.TextChoices):
     GRANTED = "granted", _("Public access granted")
 
 
+class Audience(models.TextChoices):
+    """Who may download a collection's datasets, from the most restrictive on. Its staff always may."""
+
+    NOBODY = "nobody", _("Nobody")
+    RESEARCHERS = "researchers", _("Researchers")
+    EVERYONE = "everyone", _("Everyone")
+
+
 class Embargo(Tracked):
     EMBARGO_FIELDS = ("embargo_days", "embargo_until", "embargo_spares_reading_room")
 
@@ -72,6 +80,9 @@ class PolicyDetails(Embargo):
     )
     capture_needs_permission = models.BooleanField(
         _("capture a site only once its owner has agreed"), default=False, help_text=_("Under opt-in only.")
+    )
+    datasets = models.CharField(
+        _("who may download datasets"), max_length=20, choices=Audience, default=Audience.NOBODY
     )
 
 

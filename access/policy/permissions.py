@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from access.models import Answer, Level, Permission, PolicyDetails
+from access.models import Answer, Audience, Level, Permission, PolicyDetails
 from access.models.permissions import Embargo
 from access.policy import surt_ranges
 from access.policy.rules import today
@@ -121,6 +121,20 @@ def set_policy(collection: Collection, actor: Actor, policy: str, **details: Any
     site_ids = list(collection.sites.values_list("pk", flat=True))
     note(site_ids, actor, "policy", _("The collection's policy is now: %s") % " ".join(policy_in_words(collection)))
     access_changed.send(Permission, site_ids=site_ids, actor=actor)
+
+
+@transaction.atomic
+def set_dataset_audience(collection: Collection, actor: Actor, audience: str) -> None:
+    """Say who may download the collection's datasets. It holds for those that are built already too."""
+    stored = details_of(collection)
+    if audience == stored.datasets:
+        return
+    stored.datasets = audience
+    stored.full_clean()
+    stored.save(update_fields=None if stored._state.adding else ["datasets"])
+    site_ids = list(collection.sites.values_list("pk", flat=True))
+    note(site_ids, actor, "policy", _("Who may download the collection's datasets: %s") % Audience(audience).label)
+    access_changed.send(PolicyDetails, site_ids=[], actor=actor)  # no site shows more or less
 
 
 def policy_in_words(collection: Collection) -> list[str]:

@@ -16,6 +16,7 @@ _FIRST_PAGE = {
     Role.Name.CATALOGUER: (_("Edit the records"), "catalog:records"),
     Role.Name.PARTNER: (_("Make a token for the API"), "collection:tokens"),
     Role.Name.AGENT: (_("Make a token for the API"), "collection:tokens"),
+    Role.Name.RESEARCHER: (_("Get a dataset"), "research:datasets"),
 }
 
 
@@ -24,6 +25,7 @@ class Start(NamedTuple):
     role: str
     label: str
     href: str
+    is_public: bool  # the page is on the public site
 
 
 def starts_for(user: User) -> list[Start]:
@@ -32,5 +34,6 @@ def starts_for(user: User) -> list[Start]:
     for role in roles.select_related("collection").order_by("collection__title", "collection", "name"):
         label, page = _FIRST_PAGE[Role.Name(role.name)]
         args = [] if role.name in (Role.Name.PARTNER, Role.Name.AGENT) else [role.collection.slug]
-        starts.append(Start(role.collection, str(role), str(label), reverse(page, args=args)))
+        is_public = role.name == Role.Name.RESEARCHER
+        starts.append(Start(role.collection, str(role), str(label), reverse(page, args=args), is_public))
     return starts

@@ -23,6 +23,7 @@ class Role(Tracked):
         CATALOGUER = "cataloguer", _("Cataloguer")
         PARTNER = "partner", _("Partner")
         AGENT = "agent", _("Collection agent")
+        RESEARCHER = "researcher", _("Researcher")
 
     DUTIES = {
         Name.NOMINATOR: _("proposes sites"),
@@ -32,6 +33,7 @@ class Role(Tracked):
         Name.CATALOGUER: _("edits and publishes records"),
         Name.PARTNER: _("nominates and reads through the API"),
         Name.AGENT: _("captures the buckets that are handed to it, through the API"),
+        Name.RESEARCHER: _("downloads datasets of what is public, if the collection offers them"),
     }
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="roles")

@@ -62,7 +62,7 @@ watch(
 
 # Access
 
-_POLICY = f"notice_days capture_needs_permission {_EMBARGO}"
+_POLICY = f"notice_days capture_needs_permission datasets {_EMBARGO}"
 watch(PolicyDetails, _of_collection(Kind.ACCESS, "policy", _("Access policy"), _POLICY))
 watch(
     Permission,

@@ -59,7 +59,7 @@ def staff_home(request: HttpRequest) -> HttpResponse:
         "desks": sorted(in_use, key=lambda desk: desk.rank),
         "collections": [(each, sizes.get(each.pk, 0)) for each in collections if each.pk in viewed],
         "starts": starts,
-        "uses_api": user.roles.filter(name__in=[Role.Name.PARTNER, Role.Name.AGENT]).exists(),
+        "uses_api": user.roles.filter(name__in=[Role.Name.PARTNER, Role.Name.AGENT, Role.Name.RESEARCHER]).exists(),
         "tokens": user.api_tokens.all(),
     }
     return render(request, "dashboard/home.html", context)

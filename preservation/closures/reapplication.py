@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Model
 from django.utils.translation import gettext as _
 
-from access.models import Permission, PolicyDetails, Span, Takedown
+from access.models import Audience, Permission, PolicyDetails, Span, Takedown
 from access.policy import launches, permissions, takedowns
 from access.policy.rules import today
 from access.policy.staff_only import close_capture
@@ -54,6 +54,10 @@ def _collections(snapshot: Snapshot) -> Iterator[str]:
         if policy != collection.policy or any(getattr(both[0], name) != details[name] for name in POLICY_TERMS):
             permissions.set_policy(collection, None, policy, **details)
             yield f"{collection}: {' '.join(permissions.policy_in_words(collection))}"
+        audience = min(both[0].datasets, later.get("datasets", both[0].datasets), key=Audience.values.index)
+        if audience != both[0].datasets:
+            permissions.set_dataset_audience(collection, None, audience)
+            yield _("%s: who may download datasets") % collection
         launched = collection.producer_types.exclude(launched_at=None).exclude(pk__in=later["launched_types"])
         if later["is_launched"]:
             continue

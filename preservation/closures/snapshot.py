@@ -45,6 +45,7 @@ def _collection(collection: Collection) -> dict[str, Any]:
         "slug": collection.slug,
         "policy": collection.policy,
         "details": {name: getattr(details, name) for name in POLICY_TERMS},
+        "datasets": details.datasets,
         "is_launched": bool(collection.launched_at),
         "launched_types": list(collection.producer_types.exclude(launched_at=None).values_list("pk", flat=True)),
     }

@@ -7,6 +7,7 @@ are asked about one address, word, site or file, which changes from step to step
 import gzip
 import io
 import json
+import re
 import zipfile
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,9 +17,13 @@ from django.test import Client
 from django.utils import timezone
 
 from access.models import Thumbnail
-from acquisition.models import Capture, WarcFile
+from access.policy.permissions import set_dataset_audience
+from acquisition.models import Capture, Resource, WarcFile
 from catalog.models import Record
+from collection.models import Collection
 from preservation.packages.tasks import build_packages
+from research.datasets.tasks import build_datasets
+from research.models import Dataset, LinkPicture
 from tests.stateful.model import Copy, Model
 from tests.support.make import body
 
@@ -220,6 +225,36 @@ def wasapi(expected):
             assert not is_offered, file
         elif all(copy in expected.open for copy in made):
             assert is_offered, file
+
+
+@probe("research:dataset", "research:download_dataset", "api:dataset-detail", "api:dataset-download")
+def datasets(expected):
+    """The one from an earlier step must have been withdrawn, if it holds anything that has closed since."""
+    for earlier in Dataset.objects.filter(state="finished"):
+        text = body(reader.get(f"/datasets/{earlier.key}/download/")).decode()
+        assert expected.words_in(text) <= expected.open_words
+    if expected.step % 5 == 0:
+        Dataset.objects.all().delete()
+        set_dataset_audience(Collection.objects.get(slug="vote"), None, "everyone")
+        order = reader.post("/api/v1/datasets/", {"collection": "vote", "kind": "text"})
+        build_datasets()
+        text = body(reader.get(f"/api/v1/datasets/{order.json().get('key')}/download/")).decode()
+        site_of, sites = expected.model.site_of, expected.model.sites
+        own = [copy for copy in expected.open if sites[site_of[copy.capture]].collection == "vote"]
+        assert expected.words_in(text) == {copy.word for copy in own if copy.word}
+
+
+@probe("catalog:collection")
+def link_picture(expected):
+    """Of a picture that draws a link from every page there has been."""
+    if expected.step % 5 == 1:
+        pages = Resource.objects.filter(capture__site__collection__slug="vote", url__in=expected.urls)
+        links = [[page.capture.site_id, f"to-{page.capture_id}-{page.url}", [page.pk]] for page in pages]
+        LinkPicture.objects.update_or_create(
+            {"links": links, "due_at": timezone.now()}, collection=Collection.objects.get(slug="vote")
+        )
+        drawn = set(re.findall(r"<td>(to-[^<]+)", reader.get("/collections/vote/").text))
+        assert drawn == {f"to-{copy.capture}-{copy.url}" for copy in expected.open} & {link[1] for link in links}
 
 
 @probe("api:package-download")

@@ -21,6 +21,7 @@ PUBLIC_PAGES = "public pages"  # staff see what everyone does
 STAFF_PAGES = "staff pages"  # only the collection's staff see anything
 API = "API"  # with a token, staff see their own collections
 PARTNERS = "partners"  # with a token, partners take what is public and staff all; nobody else takes anything
+DATASETS = "datasets"  # everyone gets what the public may see, even staff and the reading room
 
 
 @dataclass

@@ -21,17 +21,20 @@ from dashboard.reports.periods import PRESETS, Period
 from preservation.packages.formats import KINDS, note_package, write_package
 from preservation.packages.selection import Selection
 from preservation.packages.targets import Progress
+from research.datasets.command import export_dataset, format_of, selection_for
+from research.models import Dataset
 
+DATASETS = Dataset.Kind.values
 TRIES = 3
 FIRST_PAUSE = 2  # seconds
 MAX_PAUSE = 600
 
 
 class Command(ArchiveCommand):
-    help = "Write a collection's data to a file, or a package of a collection, site or capture."
+    help = "Write a collection's data or a dataset to a file, or a package of a collection, site or capture."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        names = [*FORMATS, *map(str, KINDS)]
+        names = [*FORMATS, *map(str, KINDS), *DATASETS]
         parser.add_argument("format", choices=names, metavar="FORMAT", help=", ".join(names))
         add_collection_argument(parser)
         parser.add_argument("--out", required=True, type=Path, metavar="PATH", help="a folder for bagit and mets")
@@ -42,6 +45,12 @@ class Command(ArchiveCommand):
         packages.add_argument("--site", type=int, metavar="ID", help="one site, by the number in its page's address")
         packages.add_argument("--capture", type=int, metavar="ID", help="one capture, by its number")
         packages.add_argument("--for-partners", action="store_true", help="only what the public may see")
+        datasets = parser.add_argument_group(
+            f"for datasets ({', '.join(DATASETS)}), which are CSV unless --out ends in .parquet or .graphml"
+        )
+        datasets.add_argument("--search", default="", metavar="WORDS", help="only the pages that this search finds")
+        datasets.add_argument("--narrow", default="", metavar="QUERY", help="more of a search, such as since=2026")
+        datasets.add_argument("--with-closed", action="store_true", help="also what the public may not see")
         report = parser.add_argument_group("for report, which otherwise runs from the collection's beginning")
         report.add_argument("--period", choices=PRESETS, metavar="NAME", help=", ".join(PRESETS))
         report.add_argument("--since", metavar="YYYY-MM-DD", help="the first day")
@@ -54,6 +63,8 @@ class Command(ArchiveCommand):
         is_narrowed = options["site"] is not None or options["capture"] is not None or options["for_partners"]
         if is_narrowed and name not in KINDS:
             raise CommandError(f"--site, --capture and --for-partners go with {', '.join(KINDS)}, not with {name}.")
+        if name not in DATASETS and (options["search"] or options["narrow"] or options["with_closed"]):
+            raise CommandError(f"--search, --narrow and --with-closed go with {', '.join(DATASETS)}, not with {name}.")
         if options["tries"] < 1:
             raise CommandError("--tries must be 1 or more.")
         period = _period(collection, options)
@@ -61,6 +72,8 @@ class Command(ArchiveCommand):
         try:
             if name in KINDS:
                 self._retry(lambda: self._package(_selection(collection, options), name, out), options["tries"])
+            elif name in DATASETS:
+                self._retry(lambda: self._dataset(collection, name, out, options), options["tries"])
             elif period:
                 self._retry(lambda: self._file(report_xlsx(collection, period), out), options["tries"])
             else:
@@ -90,6 +103,19 @@ class Command(ArchiveCommand):
             for part in content:
                 file.write(part.encode() if isinstance(part, str) else part)
         self.stdout.write(f"Wrote {out} ({out.stat().st_size:,} bytes).")
+
+    def _dataset(self, collection: Collection, kind: str, out: Path, options: dict[str, Any]) -> None:
+        with draft_of(out) as draft, self.progress("Writing", 100) as show:
+            selection = selection_for(
+                collection, options["search"], options["narrow"], with_closed=options["with_closed"], progress=show
+            )
+            rows = export_dataset(selection, kind, format_of(out), draft)
+        unit = "edge" if format_of(out) == Dataset.Format.GRAPHML else "row"
+        self.stdout.write(f"Wrote {out}: {counted(rows, unit)} ({out.stat().st_size:,} bytes).")
+        if selection.unread_count:
+            self.stderr.write(f"Left out {counted(selection.unread_count, 'page')} that could not be read.")
+        if not rows and not options["with_closed"]:
+            self.stderr.write("A dataset holds only what the public may see. --with-closed adds the rest.")
 
     def _package(self, selection: Selection, kind: str, out: Path) -> None:
         with draft_of(out, is_folder=KINDS[kind].is_folder) as draft, self.progress("Writing", 100) as show:

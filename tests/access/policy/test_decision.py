@@ -21,7 +21,7 @@ from collection.sites.states import set_published
 from notification.responses.answers import decide
 from tests.access.content_routes import HARMLESS
 from tests.access.scene import IN_THE_ROOM, days_ago, follow_preview, replay_client
-from tests.support.content_routes import API, PARTNERS, PUBLIC_PAGES, REPLAY, STAFF_PAGES, URL
+from tests.support.content_routes import API, DATASETS, PARTNERS, PUBLIC_PAGES, REPLAY, STAFF_PAGES, URL
 from tests.support.needs import ROOT
 from tests.support.stored import stored_capture
 
@@ -117,6 +117,9 @@ def viewers(scene):
         places[STAFF_PAGES][name] = app, STAFF if level == STAFF else PUBLIC + 1
         places[API][name] = api, level
         places[PARTNERS][name] = api, level if who in ("partner", "reviewer") else PUBLIC + 1
+    researcher = cast.api("researcher")
+    places[API]["researcher"] = researcher, PUBLIC
+    places[DATASETS] = {name: (places[PUBLIC_PAGES][name][0], PUBLIC) for name in ("reading room", "staff")}
     other = stored_capture(scene.add_site("http://other.example/"), {"http://other.example/": "Other"})
     places[REPLAY]["staff previewing another site"] = follow_preview(cast.client("reviewer"), other)[0], PUBLIC
     return places

@@ -1,0 +1,1 @@
+"""Datasets of a collection or a search, and the picture of its links."""
