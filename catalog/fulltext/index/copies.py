@@ -11,10 +11,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Count, F, Sum, Value
-from django.db.models.functions import StrIndex, Substr
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum, Value
 
 from access.policy.rules import DaysBetween
+from acquisition.models import Capture, Resource
 from catalog.fulltext.index.postings import spread
 from catalog.fulltext.index.triggers import BLOCK_BITS, SPANS
 from catalog.models import Change, CopyBlock, Text, TextCopy, new_stamp
@@ -105,22 +105,22 @@ def _versions() -> dict[int, Version]:
 def _rows_of(number: int, *, is_packed: bool) -> np.ndarray:
     if is_packed:
         return np.frombuffer(CopyBlock.objects.values_list("data", flat=True).get(pk=number), ROW)
-    first = number << BLOCK_BITS
-    found = TextCopy.objects.filter(pk__gte=first, pk__lt=first + (1 << BLOCK_BITS), text__isnull=False).values_list(
-        "pk",
-        "page",
-        DaysBetween(F("resource__at"), Value(EPOCH)),
-        "text",
-        "resource__capture",
-        "resource__capture__site",
-        Substr("resource__key", 1, StrIndex("resource__key", Value(")"))),
-        "depth",
-        "text__kind",
-    )
-    rows = [
-        (pk, page, round(days * DAY), text, capture, site, host_number(host), depth, KINDS.index(kind))
-        for pk, page, days, text, capture, site, host, depth, kind in found
-    ]
+    # Joined, these would have PostgreSQL read whole tables for each block.
+    within = Q(pk__gte=number << BLOCK_BITS, pk__lt=(number + 1) << BLOCK_BITS)
+    kind_of = Subquery(Text.objects.filter(pk=OuterRef("text")).values("kind"))
+    held = TextCopy.objects.filter(within, text__isnull=False).values_list("pk", "page", "text", "depth", kind_of)
+    texts = {row[0]: row for row in held}
+    age = DaysBetween(F("at"), Value(EPOCH))
+    resources = list(Resource.objects.filter(within).values_list("pk", age, "capture", "key")) if texts else []
+    sites = dict(Capture.objects.filter(pk__in=among({row[2] for row in resources})).values_list("pk", "site"))
+    rows = []
+    for pk, days, capture, key in resources:
+        if pk in texts and capture in sites:
+            _pk, page, text, depth, kind = texts[pk]
+            host = host_number(key[: key.find(")") + 1])
+            rows.append(
+                (pk, page, round(days * DAY), text, capture, sites[capture], host, depth, KINDS.index(kind or ""))
+            )
     return np.array(rows, ROW)
 
 
