@@ -1,8 +1,6 @@
 """The settings for SQLite, Redis and the mail server, made safe and whole before Django starts."""
 
-import os
 import sqlite3
-import ssl
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -25,20 +23,6 @@ def require_usable_sqlite() -> None:
             f"This Python has SQLite {sqlite3.sqlite_version}, and Gleanery needs 3.34 or later. Name a PostgreSQL "
             "database in DATABASE_URL, or install Gleanery with Docker: see docs/deployment.md."
         )
-
-
-def ca_file() -> str:
-    """Return the file of the institution's own certificate authorities, or ""."""
-    path = os.environ.get("GLEANERY_CA_FILE", "").strip()
-    if not path:
-        return ""
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
-    except ssl.SSLError:
-        raise SetupError(f"GLEANERY_CA_FILE: {path} holds no certificate in PEM form.") from None
-    except OSError as error:
-        raise SetupError(f"GLEANERY_CA_FILE: {path} cannot be read ({error.strerror}).") from None
-    return os.path.abspath(path)
 
 
 def redis_url(text: str, authorities: str) -> str:

@@ -35,6 +35,7 @@ try:
     MAIL_PER_MINUTE = env.int("GLEANERY_MAIL_PER_MINUTE", default=60)
     MAIL_OAUTH = mail_oauth_settings.read_settings(os.environ)
     BACKUP_DAYS = env.int("GLEANERY_BACKUP_DAYS", default=7)
+    COPY_BEFORE_UPGRADE = env.bool("GLEANERY_COPY_BEFORE_UPGRADE", default=True)
     API_PER_MINUTE = env.int("GLEANERY_API_PER_MINUTE", default=3000)
     HSTS_DAYS = env.int("GLEANERY_HSTS_DAYS", default=365)
     OIDC = ProviderSettings.from_environment()
@@ -128,7 +129,7 @@ WHITENOISE_USE_FINDERS = True
 # Security
 
 DEBUG = False
-CA_FILE = services.ca_file()
+CA_FILE = NETWORK_GUARD.ca_file
 SECRET_KEY = environment.secret_key()
 ALLOWED_HOSTS = [urlsplit(origin).hostname or "" for origin in (APP_URL, REPLAY_URL)]
 CSRF_TRUSTED_ORIGINS = [APP_URL]

@@ -1,16 +1,14 @@
 """Asking the provider for a token, through Authlib. That is slow to load, so import this module where it is used."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 from authlib.integrations.base_client import OAuthError
 from authlib.integrations.requests_client import AssertionSession, OAuth2Session
-from django.conf import settings
 from django.utils.translation import gettext as _
 from joserfc.errors import JoseError
 
 from core.mail_oauth_settings import MailOAuth
-from core.server_connections import Server, ServerError, proxy_to, quoted
+from core.server_connections import Server, ServerError, certificate_fault, quoted, request_options, way_out_advice
 
 TIMEOUT_SECONDS = 15
 
@@ -20,26 +18,14 @@ class _OurWayOut:
 
     def request(self, *args: Any, **kwargs: Any) -> Any:
         _method, url, *_rest = args
-        parts = urlsplit(url)
-        port = parts.port or (443 if parts.scheme == "https" else 80)
-        server = Server("GLEANERY_MAIL_TOKEN_URL", parts.hostname or "", port)
-        proxy = proxy_to(server)
-        kwargs |= {"timeout": TIMEOUT_SECONDS, "allow_redirects": False}
-        if settings.NETWORK_GUARD.proxy:  # an empty address overrules https_proxy in the environment
-            kwargs["proxies"] = dict.fromkeys(("http", "https"), proxy.url if proxy else "")
+        server = Server.at("GLEANERY_MAIL_TOKEN_URL", url)
         try:
-            response = super().request(*args, **kwargs)  # type: ignore[misc]
+            response = super().request(*args, **kwargs | request_options(server, TIMEOUT_SECONDS))  # type: ignore[misc]
         except OSError as error:  # its own words may hold the proxy's password
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                text = _(
-                    "The certificate of the token service at %s (GLEANERY_MAIL_OAUTH) is not trusted. If your "
-                    "institution issued it, name the authority's certificate in REQUESTS_CA_BUNDLE."
-                )
-                raise ServerError(text % server) from None
-            raise _no_answer(server, proxy, _("cannot be reached")) from None
+            raise ServerError(certificate_fault(server, error) or _no_answer(server, _("cannot be reached"))) from None
         is_json = "json" in response.headers.get("Content-Type", "")
         if response.status_code != 200 and not (is_json and 400 <= response.status_code < 429):
-            raise _no_answer(server, proxy, _("is not working (status %d)") % response.status_code)
+            raise ServerError(_no_answer(server, _("is not working (status %d)") % response.status_code))
         return response
 
 
@@ -88,16 +74,12 @@ def _as_account(oauth: MailOAuth, user: str, scope: str) -> dict[str, Any]:
         return session.refresh_token()
 
 
-def _no_answer(server: Server, proxy: Any, fault: str) -> ServerError:
+def _no_answer(server: Server, fault: str) -> str:
     text = _(
         "The token service at %(server)s %(fault)s. If that lasts, check GLEANERY_MAIL_OAUTH and any "
         "GLEANERY_MAIL_TOKEN_URL."
     )
-    if proxy:
-        way = _("The proxy at %s may be down, or may refuse the password or that host: check GLEANERY_PROXY.") % proxy
-    else:
-        way = _("If this machine reaches the web only through a proxy, set GLEANERY_PROXY.")
-    return ServerError(f"{text % {'server': server, 'fault': fault}} {way}")
+    return f"{text % {'server': server, 'fault': fault}} {way_out_advice(server)}"
 
 
 def _refusal(oauth: MailOAuth, code: str, words: str) -> str:

@@ -3,6 +3,7 @@
 An administrator gave the address, so the crawler's guard has no say.
 """
 
+import atexit
 import re
 import socket
 import ssl
@@ -11,8 +12,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from ipaddress import ip_address
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
+from urllib.parse import urlsplit
 
+import certifi
 from django.conf import settings
 from django.utils.translation import gettext as _
 
@@ -33,6 +38,12 @@ class Server:
     setting: str
     host: str
     port: int
+
+    @classmethod
+    def at(cls, setting: str, url: str) -> "Server":
+        """Return the server of an http or https address."""
+        parts = urlsplit(url)
+        return cls(setting, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80))
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
@@ -82,6 +93,47 @@ def _tls_context(ca_file: str) -> ssl.SSLContext:
     if ca_file:
         context.load_verify_locations(ca_file)
     return context
+
+
+def trusted_bundle() -> str:
+    """Return a file of every authority that we trust, for libraries that take a path and no context."""
+    bundle = _bundle(settings.CA_FILE)
+    if not bundle.exists():  # temporary files may be cleared while we run
+        _bundle.cache_clear()
+        bundle = _bundle(settings.CA_FILE)
+    return str(bundle)
+
+
+@cache
+def _bundle(ca_file: str) -> Path:
+    sources = filter(None, (certifi.where(), ssl.get_default_verify_paths().cafile, ca_file))
+    with NamedTemporaryFile(prefix="gleanery-authorities-", suffix=".pem", delete=False) as file:
+        file.write(b"\n".join(Path(source).read_bytes() for source in sources))
+    atexit.register(Path(file.name).unlink, missing_ok=True)
+    return Path(file.name)
+
+
+def request_options(server: Server, timeout: float) -> dict[str, Any]:
+    """Return the arguments that send an Authlib session's request our way, and to this server alone."""
+    options = {"timeout": timeout, "allow_redirects": False, "verify": trusted_bundle()}
+    if settings.NETWORK_GUARD.proxy:  # an empty address overrules https_proxy in the environment
+        proxy = proxy_to(server)
+        options["proxies"] = dict.fromkeys(("http", "https"), proxy.url if proxy else "")
+    return options
+
+
+def certificate_fault(server: Server, error: Exception) -> str:
+    """Return what to do, if a library's error came from the server's certificate, and else ""."""
+    return _certificate_advice(str(error)) % server.words if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
+
+
+def way_out_advice(server: Server) -> str:
+    """Return what to check besides the server, when a request brings no answer."""
+    if proxy := proxy_to(server):
+        return _("The proxy at %s may be down, or may refuse the password or that host: check GLEANERY_PROXY.") % proxy
+    if settings.NETWORK_GUARD.proxy:
+        return _("It is reached directly: check GLEANERY_NO_PROXY.")
+    return _("If this machine reaches the web only through a proxy, set GLEANERY_PROXY.")
 
 
 def tunnel(proxy: Any, server: Server, timeout: float) -> socket.socket:
@@ -145,7 +197,7 @@ def explained(server: Server) -> Iterator[None]:
 
 def _advice(error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return certificate_advice(str(error))
+        return _certificate_advice(str(error))
     if isinstance(error, ssl.SSLError):
         return _("No encrypted connection to %(server)s could be made. Check the scheme and the port in %(setting)s.")
     if isinstance(error, socket.gaierror | UnicodeError):
@@ -156,7 +208,7 @@ def _advice(error: Exception) -> str:
     )
 
 
-def certificate_advice(complaint: str) -> str:
+def _certificate_advice(complaint: str) -> str:
     """Return what to do about OpenSSL's complaint, with gaps for `Server.words`."""
     if "mismatch" in complaint:
         return _("The certificate of %(server)s is for another name. In %(setting)s, use the name that it bears.")

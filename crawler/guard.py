@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+from crawler.http import authorities
 from crawler.http.outbound_proxy import OutboundProxy
 
 VARIABLE = "GLEANERY_ALLOW_NETWORKS"
@@ -21,6 +22,7 @@ class Guard:
     proxy: OutboundProxy | None = None
     # Given a URL and the rule by which the proxy failed it: whether that counts as the proxy being down.
     is_outage: Callable[[str, str], bool] | None = None
+    ca_file: str = ""  # further authorities to trust
 
     @classmethod
     def parse(cls, text: str) -> "Guard":
@@ -32,7 +34,8 @@ class Guard:
 
     @classmethod
     def from_environment(cls) -> "Guard":
-        return replace(cls.parse(os.environ.get(VARIABLE, "")), proxy=OutboundProxy.from_environment())
+        guard = cls.parse(os.environ.get(VARIABLE, ""))
+        return replace(guard, proxy=OutboundProxy.from_environment(), ca_file=authorities.ca_file())
 
     def permits(self, text: str) -> bool:
         """Return whether a socket may connect to this IP address."""

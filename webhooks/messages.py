@@ -93,8 +93,8 @@ def _explain(error: FetchError, host: str) -> str:
             "and to GLEANERY_NO_PROXY if you use a proxy. Then restart Gleanery."
         ),
         "untrusted-host": _(
-            "The certificate of %(host)s is not trusted. If your institution issued it, add its authority to this "
-            "machine's certificates."
+            "The certificate of %(host)s is not trusted. If your institution issued it, name the authority's "
+            "certificate in GLEANERY_CA_FILE."
         ),
         Status.DNS_FAILED: _("The name %(host)s could not be looked up."),
         Status.CONNECT_FAILED: _("%(host)s could not be reached."),

@@ -142,7 +142,11 @@ class Server:
             raise PullError(str(error), passing=error.passing) from None
         if exchange.certificate.flaw not in ("", "expired"):
             exchange.body.close()
-            raise PullError(_("The security certificate of %s does not vouch for it, so it is not trusted.") % host)
+            text = _(
+                "The security certificate of %s does not vouch for it, so it is not trusted. If your institution "
+                "issued it, your administrator can name the authority's certificate in GLEANERY_CA_FILE."
+            )
+            raise PullError(text % host)
         return exchange
 
     def _refusal(self, exchange: Exchange, *, has_login: bool) -> PullError:

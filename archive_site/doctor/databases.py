@@ -15,7 +15,7 @@ from acquisition.worker.presence import QUEUES, SCHEDULER
 from archive_site import health, services
 from archive_site.doctor.findings import Examination, Finding, note, ok, problem
 from archive_site.environment import SetupError
-from core.server_connections import Server, certificate_advice, quoted
+from core.server_connections import Server, certificate_fault, quoted
 from preservation.backups.databases import own_database
 from preservation.backups.restore_lock import unfinished_marker
 
@@ -91,8 +91,8 @@ def check_redis(examination: Examination) -> Iterator[Finding]:
     except redis.AuthenticationError:
         yield problem(f"Redis at {server} wants another user name or password than REDIS_URL gives.")
     except (redis.RedisError, OSError) as error:
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            yield problem(certificate_advice(str(error)) % server.words)
+        if fault := certificate_fault(server, error):
+            yield problem(fault)
         else:
             advice = "Check that it runs, and the host and port in REDIS_URL. With TLS, that begins with rediss://."
             yield problem(f"Redis cannot be used ({quoted(error, options.get('password'))}). {advice}")

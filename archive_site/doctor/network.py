@@ -31,7 +31,7 @@ def check_proxy(examination: Examination) -> Iterator[Finding]:
     elif proxy:
         try:
             with suppress(TunnelRefusedError):  # it need not be able to reach our own address
-                tunnel(proxy, _server("GLEANERY_URL", settings.APP_URL), TIMEOUT_SECONDS).close()
+                tunnel(proxy, Server.at("GLEANERY_URL", settings.APP_URL), TIMEOUT_SECONDS).close()
             yield ok(f"The proxy at {proxy} answers. To try a site through it, add --url and the site's address.")
         except ServerError as error:
             yield problem(str(error))
@@ -86,7 +86,7 @@ def check_addresses(examination: Examination) -> Iterator[Finding]:
 
 def _try_address(examination: Examination, setting: str, url: str, is_ours: Callable[[HTTPResponse], bool]) -> Finding:
     parts = urlsplit(url)
-    server = _server(setting, url)
+    server = Server.at(setting, url)
     fault = problem if examination.is_running else note
     try:
         with explained(server), closing(HTTPConnection(server.host, server.port)) as client:
@@ -117,8 +117,3 @@ def _is_application(response: HTTPResponse) -> bool:
 
 def _is_replay(response: HTTPResponse) -> bool:
     return response.getheader("Location") == settings.APP_URL + "/"
-
-
-def _server(setting: str, url: str) -> Server:
-    parts = urlsplit(url)
-    return Server(setting, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80))

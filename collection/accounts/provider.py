@@ -22,7 +22,7 @@ from joserfc.jwk import KeySet
 from collection.accounts.claims import GOOGLE, Claims, is_storable, read_claims
 from collection.accounts.provider_settings import WELL_KNOWN, ProviderSettings, is_secure
 from collection.accounts.refusals import RefusedError
-from crawler.http.outbound_proxy import proxies_for
+from core.server_connections import Server, certificate_fault, proxy_to, request_options, way_out_advice
 
 TIMEOUT_SECONDS = 10
 _ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
@@ -41,25 +41,17 @@ class _Session(OAuth2Session):
     """The provider may be on a private network, and its certificate must be right, so the fetcher does not suit."""
 
     def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
-        proxy = settings.NETWORK_GUARD.proxy
-        kwargs |= {"proxies": proxies_for(proxy, url), "timeout": TIMEOUT_SECONDS, "allow_redirects": False}
+        server = Server.at("GLEANERY_OIDC_ISSUER", url)
         advice = _("Try again later, or ask your administrator to check GLEANERY_OIDC_ISSUER.")
-        if proxy and proxy.carries(url):
-            advice = _("Try again later, or ask your administrator to check GLEANERY_OIDC_ISSUER and GLEANERY_PROXY.")
         try:
-            response = super().request(method, url, *args, **kwargs)
-        except OSError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                text = _(
-                    "The certificate of the provider in GLEANERY_OIDC_ISSUER is not trusted. If your institution "
-                    "issued it, your administrator can name the authority's certificate in REQUESTS_CA_BUNDLE."
-                )
-                raise ProviderError(text) from None
-            raise ProviderError(f"{_('The sign-on provider cannot be reached.')} {advice}") from None
+            response = super().request(method, url, *args, **kwargs | request_options(server, TIMEOUT_SECONDS))
+        except OSError as error:  # its own words may hold the proxy's password
+            silence = f"{_('The sign-on provider cannot be reached.')} {advice} {way_out_advice(server)}"
+            raise ProviderError(certificate_fault(server, error) or silence) from None
         is_oauth_error = method.upper() == "POST" and response.status_code in (400, 401)
         if response.status_code != 200 and not is_oauth_error:
             text = _("%(url)s answered with the status %(status)d.") % {"url": url, "status": response.status_code}
-            raise ProviderError(f"{text} {advice}")
+            raise ProviderError(f"{text} {advice} {way_out_advice(server) if proxy_to(server) else ''}".strip())
         return response
 
 
@@ -97,7 +89,10 @@ def finish(request: HttpRequest) -> tuple[Claims, str]:
         # Some providers give the details only when asked. Entra ID, whose tokens have a tid, has no more to give.
         has_more = is_secure(client.server_metadata.get("userinfo_endpoint", "")) and "tid" not in said
         if has_more and "email" not in said:
-            said = {**client.userinfo(token=token), **said}
+            details = client.userinfo(token=token)
+            if details.get("sub") != said["sub"]:
+                raise ProviderError(_bad_token(_("its details are someone else's")))
+            said = {**details, **said}
     return read_claims(said, _provider()), attempt["destination"]
 
 

@@ -49,7 +49,9 @@ def connect_to(host: str, found: list[str], port: int, guard: Guard, limits: Tim
     if not addresses:
         raise FetchError(Status.BLOCKED, refusal(host), "private-address")
     try:
-        connection = _connect_tls(host, addresses, port, limits) if secure else first_to_accept(addresses, port, limits)
+        connection = (
+            _connect_tls(host, addresses, port, guard, limits) if secure else first_to_accept(addresses, port, limits)
+        )
     except OSError as error:
         raise_if_shortage(error)
         message = (
@@ -143,7 +145,7 @@ class _Race:
         self._next_start = 0
 
 
-def _connect_tls(host: str, addresses: list[str], port: int, limits: TimeLimits) -> Connection:
+def _connect_tls(host: str, addresses: list[str], port: int, guard: Guard, limits: TimeLimits) -> Connection:
     """Connect with TLS. An address that accepts the connection, but then fails the handshake, gives way to the next."""
     failure: OSError | FetchError | None = None
     while True:
@@ -154,7 +156,7 @@ def _connect_tls(host: str, addresses: list[str], port: int, limits: TimeLimits)
             raise failure or error from None
         limits.note_progress()
         try:
-            return secured(host, plain, limits, partial(first_to_accept, [plain.address], port, limits))
+            return secured(host, plain, guard, limits, partial(first_to_accept, [plain.address], port, limits))
         except (OSError, FetchError) as error:
             experience.note(plain.address, port, answered=False)
             addresses = experience.ordered([address for address in addresses if address != plain.address], port)
@@ -163,7 +165,9 @@ def _connect_tls(host: str, addresses: list[str], port: int, limits: TimeLimits)
             failure = error
 
 
-def secured(host: str, plain: Connection, limits: TimeLimits, reopen: Callable[[], Connection]) -> Connection:
+def secured(
+    host: str, plain: Connection, guard: Guard, limits: TimeLimits, reopen: Callable[[], Connection]
+) -> Connection:
     """Shake hands. A bad certificate is noted but accepted: a neglected site is the likeliest to vanish."""
     flaw = ""
     while True:
@@ -171,7 +175,7 @@ def secured(host: str, plain: Connection, limits: TimeLimits, reopen: Callable[[
             with plain.sock:
                 limits.check()
                 with _making_context:
-                    context = _context(verify=not flaw)
+                    context = _context(guard.ca_file, verify=not flaw)
                 plain.sock.settimeout(CONNECT_SECONDS)
                 sock = context.wrap_socket(plain.sock, server_hostname=host.rstrip("."))
         except (ssl.SSLError, ConnectionError) as error:  # an old server may reset a handshake that it cannot follow
@@ -188,12 +192,14 @@ def secured(host: str, plain: Connection, limits: TimeLimits, reopen: Callable[[
 
 
 @cache
-def _context(*, verify: bool) -> ssl.SSLContext:
+def _context(ca_file: str, *, verify: bool) -> ssl.SSLContext:
     """Return the process's one context, since loading the authorities costs more than a small capture does."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if verify:
         context.load_default_certs()
         context.load_verify_locations(requests.certs.where())  # type: ignore[attr-defined]
+        if ca_file:
+            context.load_verify_locations(ca_file)
     else:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED

@@ -43,7 +43,7 @@ def connect_through(
         raise FetchError(Status.BLOCKED, refusal(host), "private-address")
     reopen = partial(_open, proxy, host, port, limits, may_forward=not secure)
     try:
-        return secured(host, reopen(), limits, reopen) if secure else reopen()
+        return secured(host, reopen(), guard, limits, reopen) if secure else reopen()
     except OSError as error:
         raise_if_shortage(error)
         check_alive(proxy)

@@ -15,6 +15,7 @@ from django.conf import settings
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
+from core.server_connections import trusted_bundle
 from crawler.http.outbound_proxy import EXCEPTIONS_VARIABLE, VARIABLE, proxies_for
 
 # Most records fit the first range. Reading on asks for ever longer ones.
@@ -58,6 +59,8 @@ class Bucket(S3Storage):
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
+        if settings.CA_FILE:
+            options["verify"] = trusted_bundle()
         # Left to guess, django-storages would label a .gz file as encoded, and some servers would then unpack it.
         super().__init__(client_config=config, object_parameters={"ContentType": "application/octet-stream"}, **options)
         self.address = address

@@ -13,6 +13,7 @@ from archive_site.api import throttling
 from archive_site.doctor.databases import check_redis
 from archive_site.doctor.findings import Examination
 from archive_site.environment import SetupError
+from crawler.guard import Guard
 from tests.support.needs import eventually
 from tests.support.servers import free_port, is_listening, redis_command, running
 
@@ -71,5 +72,5 @@ def test_a_misspelling_does_not_switch_the_check_off(monkeypatch):
     with pytest.raises(SetupError, match="REDIS_URL"):
         services.redis_url("rediss://localhost?ssl_cert_reqs=require", "")
     monkeypatch.setenv("GLEANERY_CA_FILE", __file__)
-    with pytest.raises(SetupError, match=r"GLEANERY_CA_FILE.*no certificate"):
-        services.ca_file()
+    with pytest.raises(ValueError, match=r"GLEANERY_CA_FILE.*no certificate"):
+        Guard.from_environment()

@@ -117,6 +117,14 @@ def test_nothing_goes_to_a_private_or_untrusted_host_or_unsigned(receiver, setti
     assert not server.log and not untrusted.log
 
 
+def test_a_receiver_may_have_a_certificate_from_our_own_authority(receiver, settings, certificates):  # noqa: F811
+    server = receiver(tls=certificates.context)
+    actions.change_webhook(server.webhook, url=server.url("/hook", "localhost"))
+    assert "GLEANERY_CA_FILE" in result_of_test(server).problem
+    settings.NETWORK_GUARD = replace(settings.NETWORK_GUARD, ca_file=certificates.authority)
+    assert result_of_test(server).state == "delivered"
+
+
 def test_messages_go_through_the_proxy_and_lose_no_try_while_it_is_down(receiver, settings):
     server = receiver()
     with http_proxy([server.port]) as proxy:

@@ -71,6 +71,12 @@ def test_details_that_the_token_lacks_are_asked_for(scripted, reader):
     assert Identity.objects.get().groups == ["qa"]
 
 
+def test_details_about_someone_else_are_refused(scripted, reader):
+    scripted.metadata["userinfo_endpoint"] = f"{scripted.issuer}/details"
+    scripted.pages["/details"] = as_json({"sub": "8", "groups": ["qa"]})
+    assert come_back(reader, scripted).status_code == 502 and not who(reader)
+
+
 BAD_TOKENS = {
     "another key": {"sign": lambda claims: jwt.encode({"alg": "ES256", "kid": "1"}, claims, OTHER_KEY)},
     "a shared key": {"sign": lambda claims: jwt.encode({"alg": "HS256", "kid": "1"}, claims, OctKey.generate_key())},
@@ -144,13 +150,12 @@ def test_a_proxy_that_is_down_is_named_unless_the_provider_is_an_exception(provi
     address = f"http://name:proxy-password@127.0.0.1:{free_port()}"
     settings.NETWORK_GUARD = replace(settings.NETWORK_GUARD, proxy=OutboundProxy.parse(address))
     assert "GLEANERY_PROXY" in check_provider() and "proxy-password" not in check_provider()
-    settings.NETWORK_GUARD = replace(settings.NETWORK_GUARD, proxy=OutboundProxy.parse(address, "localhost"))
-    assert check_provider() == ""
+    for exception in ("localhost", "127.0.0.0/8"):
+        settings.NETWORK_GUARD = replace(settings.NETWORK_GUARD, proxy=OutboundProxy.parse(address, exception))
+        assert check_provider() == ""
 
 
-def test_a_secure_provider_is_reached_through_the_proxy_and_its_certificate_is_checked(
-    web, settings, tmp_path, monkeypatch
-):
+def test_a_secure_provider_is_reached_through_the_proxy_and_its_certificate_is_checked(web, settings, tmp_path):
     server = web({"/keys": as_json({"keys": [KEY.as_dict(private=False)]})}, tls=certified(tmp_path, "localhost", 30))
     issuer = server.url("/", "localhost").rstrip("/")
     paths = {"issuer": "", "authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/keys"}
@@ -159,8 +164,8 @@ def test_a_secure_provider_is_reached_through_the_proxy_and_its_certificate_is_c
     settings.OIDC = ProviderSettings(issuer, "gleanery", SECRET)
     with http_proxy([urlsplit(issuer).port]) as proxy:
         settings.NETWORK_GUARD = replace(settings.NETWORK_GUARD, proxy=proxy.setting())
-        assert "certificate" in check_provider()
-        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "site.pem"))
+        assert "GLEANERY_CA_FILE" in check_provider()
+        settings.CA_FILE = str(tmp_path / "site.pem")
         assert check_provider() == ""
         settings.NETWORK_GUARD = replace(settings.NETWORK_GUARD, proxy=replace(proxy.setting(), password="wrong"))
         assert "GLEANERY_PROXY" in check_provider()

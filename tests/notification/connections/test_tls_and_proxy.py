@@ -1,17 +1,20 @@
 """The way to the mail servers: certificates, passwords and the outbound proxy."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from archive_site import services
 from archive_site.environment import SetupError
 from core.mail_oauth_settings import read_settings
-from core.server_connections import Server, ServerError, proxy_to
+from core.mail_token_requests import request_token
+from core.server_connections import Server, ServerError, proxy_to, trusted_bundle
 from crawler.http.outbound_proxy import OutboundProxy
 from notification.mail_checks import check_mailbox, check_sending, send_test_message
 from tests.support.proxies import PASSWORD, http_proxy
 from tests.support.servers import free_port
+from tests.testweb.wire import Reply
 
 
 @pytest.fixture
@@ -42,6 +45,17 @@ def test_the_certificate_and_its_name_are_checked(provider, settings, attempt, s
     settings.CA_FILE = trusted
     attempt(provider.url(scheme))
     assert len(provider.tokens.requests) == 1
+
+
+def test_the_token_service_may_have_a_certificate_from_our_own_authority(provider, settings, web, certificates):
+    answer = Reply(b'{"access_token": "issued"}', "application/json")
+    url = web({"/token": answer}, tls=certificates.context).url("/token", "localhost")
+    oauth = read_settings(provider.variables(TOKEN_URL=url))
+    Path(trusted_bundle()).unlink()  # as when temporary files are cleared
+    assert request_token(oauth, "archive", "", "")["access_token"] == "issued"
+    settings.CA_FILE = ""
+    with pytest.raises(ServerError, match=r"not trusted.*GLEANERY_CA_FILE"):
+        request_token(oauth, "archive", "", "")
 
 
 def test_each_mistake_in_an_address_is_told_in_plain_words(provider, attempt):
