@@ -27,8 +27,7 @@ def upgrade_backups() -> list[Path]:
 def back_up_before_migrating(plan: list[Any], **kwargs: Any) -> None:
     from django.db.migrations.recorder import MigrationRecorder  # slow to load
 
-    is_left_to_others = connection.vendor != "sqlite" and settings.BACKUP_DAYS <= 0  # such as the server's keepers
-    if not plan or is_left_to_others or own_database().is_empty():
+    if not plan or not settings.COPY_BEFORE_UPGRADE or own_database().is_empty():
         return
     if not (applied := sorted(MigrationRecorder(connection).applied_migrations())):
         return
@@ -39,18 +38,20 @@ def back_up_before_migrating(plan: list[Any], **kwargs: Any) -> None:
         path.parent.mkdir(exist_ok=True)
         snapshot(path)
     except ValidationError as error:
-        raise CommandError(
-            f"The database could not be backed up, so it was not upgraded. {error.messages[0]} "
-            "If you back it up in another way, set GLEANERY_BACKUP_DAYS=0."
-        ) from None
+        raise _not_upgraded(error.messages[0]) from None
     except OSError as error:
-        raise CommandError(
-            f"The database could not be backed up to {path.parent} ({error.strerror}), so it was not upgraded. "
-            "Make room there, or mend the cause, and start again."
-        ) from None
+        cause = f"It could not be written to {path.parent} ({error.strerror}). Make room there, or mend the cause."
+        raise _not_upgraded(cause) from None
     # One for each schema: an upgrade that fails again and again must not push out the copy from before it.
     for repeated in (each for each in upgrade_backups() if each != path and each.stem.endswith(schema)):
         repeated.unlink()
     for old in upgrade_backups()[:-KEPT]:
         old.unlink()
     print(f"Upgrading the database. A copy from before is at {path}.", file=sys.stderr)
+
+
+def _not_upgraded(cause: str) -> CommandError:
+    return CommandError(
+        f"The database could not be backed up, so it was not upgraded, and nothing has changed. {cause} Then start "
+        "again. Or back it up in another way, and start once with GLEANERY_COPY_BEFORE_UPGRADE=false."
+    )

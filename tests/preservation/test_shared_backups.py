@@ -148,14 +148,15 @@ def test_ids_that_are_skipped_are_not_given_out(collection):
     assert stored_capture(site, {site.url: "Hello"}).pk == 1_000_001
 
 
-def test_an_upgrade_waits_for_pg_dump_unless_backups_are_made_in_another_way(using, install, settings, monkeypatch):
+def test_an_upgrade_waits_for_pg_dump_unless_it_is_told_to_make_no_copy(using, install, settings, monkeypatch):
     with using() as url:
         rows_of(url, "CREATE TABLE a AS SELECT 1; TABLE a")
         monkeypatch.setattr(MigrationRecorder, "applied_migrations", lambda self: [("sessions", "0001_initial")])
         for module in (databases, upgrades):
             monkeypatch.setattr(module, "connection", postgresql.connection)
-        with pytest.raises(CommandError, match=r"not upgraded. pg_dump is not installed.*GLEANERY_BACKUP_DAYS=0"):
+        settings.BACKUP_DAYS = 0  # which only silences Today
+        with pytest.raises(CommandError, match=r"changed. pg_dump is not installed.*COPY_BEFORE_UPGRADE=false"):
             upgrades.back_up_before_migrating(plan=["a migration"])
-        settings.BACKUP_DAYS = 0
+        settings.COPY_BEFORE_UPGRADE = False
         upgrades.back_up_before_migrating(plan=["a migration"])
     assert not upgrades.upgrade_backups()
