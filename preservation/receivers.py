@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db.models import Q
+from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
@@ -14,7 +16,7 @@ from acquisition.models import Capture, WarcImport
 from acquisition.repairs import closed
 from acquisition.signals import capture_patched, captures_finished, content_erased, files_changed, import_finished
 from catalog.signals import publication_changed
-from collection.models import Site
+from collection.models import ApiToken, GroupRole, Identity, Invitation, Role, SecondFactor, SignInPolicy, Site
 from collection.signals import site_merged, sites_changed
 from core.batches import batches
 from core.jobs import enqueue_on_commit
@@ -78,8 +80,21 @@ def review_partners_packages(**kwargs: Any) -> None:
 
 
 @receiver([access_changed, publication_changed, site_merged])
+@receiver(post_delete, sender=ApiToken)
+@receiver(post_delete, sender=Role)
+@receiver(post_delete, sender=GroupRole)
+@receiver(post_delete, sender=Identity)
+@receiver([post_save, post_delete], sender=Invitation)
+@receiver([post_save, post_delete], sender=SecondFactor)
+@receiver(post_save, sender=SignInPolicy)
 def ask_for_snapshot(**kwargs: Any) -> None:
     note_change()
+
+
+@receiver(post_save, sender=User)
+def follow_account(created: bool, update_fields: frozenset[str] | None, **kwargs: Any) -> None:
+    if not created and update_fields != {"last_login"}:
+        note_change()
 
 
 @receiver(sites_changed)

@@ -72,6 +72,8 @@ def announce_launch(site_ids: list[int], **kwargs: Any) -> None:
 def hold_back_old_events(**kwargs: Any) -> None:
     problem = _("It was waiting when a backup was restored, and may have been sent already.")
     Delivery.objects.filter(state=Delivery.State.WAITING).update(state=Delivery.State.HELD, problem=problem)
+    # It may have been deleted since, or had its secret renewed, and a rehearsal must not write to real receivers.
+    Webhook.objects.update(is_paused=True)
 
 
 def _record_events(site_ids: list[int], which: Q) -> Iterable[Event]:

@@ -86,7 +86,9 @@ def set_up(user: User, sealed_secret: str, code: str, *, session_key: str | None
 def renew_recovery_codes(user: User) -> list[str]:
     """Return new codes in place of the old. Only hashes are kept, which 79 random bits make safe."""
     codes = [_recovery_code() for _code in range(RECOVERY_CODES)]
-    SecondFactor.objects.filter(user=user).update(recovery_digests=[digest_of(_plain(code)) for code in codes])
+    for factor in SecondFactor.objects.filter(user=user):
+        factor.recovery_digests = [digest_of(_plain(code)) for code in codes]
+        factor.save(update_fields=["recovery_digests"])
     record(Kind.PERSON, "recovery-codes", _("New recovery codes made"), user)
     return codes
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 from django.utils import timezone
@@ -15,11 +16,12 @@ from acquisition.models import Capture, Patch, WarcImport, Worker
 from collection.audit.log import Kind, record
 from core.batches import batches
 from core.db.writers import skip_ids
+from core.mail_oauth import KEPT_TOKEN
 from core.web.pieces import moment
 from preservation.backups import bags
 from preservation.backups.databases import Database, own_database
 from preservation.backups.restore_lock import unfinished_marker
-from preservation.closures.ledger import Reclosed, apply_from_backup, keep_ledgers
+from preservation.closures.ledger import Reclosed, apply_from_backup, begin_own_ledger, keep_ledgers
 from preservation.erasure.unknown_files import ask_for_searches
 from preservation.models import Backup, Copy, Erasure, StoredFile
 from preservation.models.packages import Package
@@ -48,7 +50,8 @@ def restore_files(backup: Path, checksums: dict[str, str], advance: Callable[[in
     damaged = []
     try:
         for done, name in enumerate(set(checksums) - {database.file_name}, 1):
-            if not _restore(payload / name, settings.DATA_DIR / name, checksums[name]):
+            is_superseded = name == KEPT_TOKEN and (settings.DATA_DIR / name).exists()  # the backup's may be spent
+            if not is_superseded and not _restore(payload / name, settings.DATA_DIR / name, checksums[name]):
                 damaged.append(name)
             advance(done)
         if (key := settings.DATA_DIR / "secret-key").exists():
@@ -104,6 +107,8 @@ def take_up_work(backup: Path, restored: set[str]) -> tuple[StoreRegistry, list[
     with transaction.atomic():
         text = _("Restored from the backup of %s. What was logged after that is not here.")
         record(Kind.BACKUP, "restored", text % moment(bags.made_at(backup)), backup.resolve())
+        begin_own_ledger(stores)
+        Session.objects.all().delete()  # some have been ended since
         Worker.objects.all().delete()
         for model in (Capture, Patch, WarcImport, Check):
             model.objects.exclude(lease_until=None).update(lease_until=lapsed)

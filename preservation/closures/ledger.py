@@ -6,9 +6,11 @@ The database notes when it last wrote to each store. A later file there means th
 import gzip
 import json
 import logging
+import secrets
 import zlib
 from contextlib import suppress
 from datetime import datetime, timedelta
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -72,13 +74,18 @@ def keep_ledgers(stores: StoreRegistry) -> list[Reclosed]:
 
 def apply_from_backup(backup: Path) -> list[Reclosed]:
     """Apply the snapshots that were added to a backup after it was made."""
-    applied = []
-    for path in sorted(backup.glob(f"*-{NAME}")):
+    found = []
+    for path in backup.glob(f"*-{NAME}"):
         with path.open("rb") as file:
             found_at, snapshot = _read(file, None)
         if found_at and snapshot:
-            applied.append(_apply(found_at, snapshot))
-    return applied
+            found.append((found_at, snapshot))
+    return [_apply(*each) for each in sorted(found, key=itemgetter(0))]
+
+
+def begin_own_ledger(stores: StoreRegistry) -> None:
+    """Give a restored archive its own file in each backup. It may be a rehearsal, beside an archive that lives on."""
+    Store.objects.filter(pk=stores.data.pk).update(restore_id=secrets.token_hex(4))
 
 
 def _apply(found_at: datetime, snapshot: dict[str, Any]) -> Reclosed:
@@ -108,8 +115,8 @@ def _write_everywhere(stores: StoreRegistry, reachable: list[Store], now: dateti
             stores.storage(store).save(NAME, ContentFile(content))
         except OSError as error:
             stores.failed(store, error)
-    # Named for this data folder, so that a rehearsal of a restore cannot replace the real archive's.
-    name = f"{zlib.crc32(bytes(settings.DATA_DIR)):08x}-{NAME}"
+    restore_id = Store.objects.get(pk=stores.data.pk).restore_id
+    name = "-".join(filter(None, [f"{zlib.crc32(bytes(settings.DATA_DIR)):08x}", restore_id, NAME]))
     for backup in map(Path, Backup.objects.order_by("-pk").values_list("path", flat=True)[:MAX_BACKUPS]):
         with suppress(OSError):  # it has been moved away, or made read-only
             if (backup / "bagit.txt").exists():

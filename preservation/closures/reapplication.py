@@ -20,6 +20,7 @@ from catalog.models import Record
 from catalog.records.publication import withdraw
 from collection.models import Collection, Site
 from collection.sites.listed_details import mark_private
+from preservation.closures.people import shut_out_again
 from preservation.closures.snapshot import POLICY_TERMS, SPAN_TERMS
 from preservation.erasure.ledger import account_for, take_up_orders
 
@@ -33,7 +34,7 @@ def reapply(snapshot: Snapshot) -> list[str]:
     """Apply each closure that the database lacks, and return a line about each."""
     take_up_orders({name: text.encode() for name, text in snapshot["erasures"].items()})
     with transaction.atomic():
-        steps = (_collections, _sites, _captures, _signed_in, _takedowns, _lost_spans)
+        steps = (_collections, _sites, _captures, _signed_in, _takedowns, _lost_spans, _people)
         return [line for step in steps for line in step(snapshot)]
 
 
@@ -125,6 +126,11 @@ def _lost_spans(snapshot: Snapshot) -> Iterator[str]:
     for (slug, url), spans in lost.items():
         if Resource.objects.filter(in_ranges((span["low"], span["high"]) for span in spans)).exists():
             yield from _take_down(Takedown(url=url, extent=Takedown.Extent.SITE, reason=reason), slug, spans)
+
+
+def _people(snapshot: Snapshot) -> Iterator[str]:
+    if "people" in snapshot:  # 0.1.0 listed none
+        yield from shut_out_again(snapshot["people"])
 
 
 def _take_down(takedown: Takedown, slug: str, spans: list[dict[str, Any]]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from access.policy.permissions import details_of
 from acquisition.models import Capture
 from catalog.models import Record
 from collection.models import Collection, ListedDetails, Site
+from preservation.closures.people import describe_people
 from preservation.erasure.ledger import FOLDER, account_details
 
 TAKEDOWN_TERMS = ("url", "extent", "captured_from", "captured_until", "spares_reading_room", "reason")
@@ -35,6 +36,7 @@ def take_snapshot() -> dict[str, Any]:
         "captures": list(hidden.values_list("pk", "requested_at")),
         "staff_only": list(Capture.objects.filter(staff_only=True).values_list("pk", "requested_at")),
         "spans": list(reaching.values("kind", "embargo_until", "embargo_days", *SPAN_TERMS, **owner)),
+        "people": describe_people(),
         "erasures": {path.name: path.read_text() for path in (settings.CAPTURES_DIR / FOLDER).glob("*.json")},
     }
 

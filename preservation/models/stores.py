@@ -30,6 +30,7 @@ class Store(models.Model):
     failing_since = models.DateTimeField(null=True)
     is_reported = models.BooleanField(default=False)
     closures_at = models.DateTimeField(null=True)  # see preservation.closures.ledger
+    restore_id = models.CharField(max_length=8, blank=True)  # likewise
 
     objects = StoreQuerySet.as_manager()
 

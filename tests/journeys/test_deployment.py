@@ -29,12 +29,16 @@ from tests.testweb.casebook import redirect
 AFTER_THE_BACKUP = """
 from access.policy import takedowns
 from preservation.erasure import orders
+admin = User.objects.get()
+admin.set_password("a later test password")
+admin.save()
 takedowns.take_down(Collection.objects.get(), None, url={closed!r}, reason="Case 6")
 orders.order_erasure(orders.draft([{erased!r}], "Case 7"), None)
 """
 # What neither the workers nor an erasure change.
 SETTLED = [
-    *(f"TABLE {table} ORDER BY 1" for table in ("auth_user", "collections_producer", "collections_nomination")),
+    "SELECT username, email, is_superuser FROM auth_user",
+    *(f"TABLE {table} ORDER BY 1" for table in ("collections_producer", "collections_nomination")),
     "SELECT id, site_id, state FROM catalog_record ORDER BY 1",
 ]
 
@@ -175,7 +179,10 @@ def test_the_main_job_over_https_and_a_restore_elsewhere(
         for queue in ("crawl", "work"):
             restored.start("worker", queue)
         restored.serve("web")
-        page.goto(restored.url + "/staff/")  # the session and the secret key have come along
+        page.goto(restored.url + "/staff/")
+        page.get_by_label("User name").fill("admin")
+        page.get_by_label("Password").fill("a later test password")  # which was sealed with the backup's key
+        page.get_by_role("button", name="Sign in").click()
         expect(page.get_by_role("heading", name="Today", exact=True)).to_be_visible()
         expect(page.get_by_text("backed up")).to_have_count(0)
         reader = new_visitor(browser)

@@ -65,6 +65,15 @@ def lose_the_disk_and_restore(installation):
     return said.getvalue()
 
 
+def restore_in_place(installation):
+    connection.close()
+    for path in installation.data.glob("gleanery.sqlite3*"):
+        path.unlink()
+    said = io.StringIO()
+    call_command("restore", installation.live / "backup", stdout=said)
+    return said.getvalue()
+
+
 def refuse_in_a_new_collection(site):
     permissions.record_answer([make.approved_site(create_collection("later"), site.url).pk], "refused", None)
 
@@ -127,6 +136,16 @@ def test_a_restore_opens_nothing_and_what_is_lifted_afterwards_stays_lifted(site
     look_after_stores()
     look_after_stores()
     assert is_open(site)
+
+
+def test_a_rehearsal_at_the_same_path_spares_the_real_archives_list(site, installation):
+    installation.back_up()
+    CLOSINGS["a takedown"](site)
+    lose_the_disk_and_restore(installation)  # the rehearsal, as in a second container
+    takedowns.lift(Takedown.objects.get(), None)
+    assert is_open(site)
+    lose_the_disk_and_restore(installation)
+    assert not is_open(site)
 
 
 def test_a_database_that_is_put_back_by_hand_catches_up_in_the_next_round(site, installation, tmp_path):

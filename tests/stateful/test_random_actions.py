@@ -236,6 +236,7 @@ class Actions(RuleBasedStateMachine):
         urls = set(self.model.takedowns.values())
         self.model.takedowns = dict(Takedown.objects.filter(lifted_at=None).values_list("pk", "url"))
         assert set(self.model.takedowns.values()) == urls
+        self.backed_up = deepcopy(self.model)  # the backup keeps the list that it has now
 
     @invariant()
     def every_route_shows_what_is_open(self):

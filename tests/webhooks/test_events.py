@@ -25,8 +25,9 @@ from tests.support import make
 from tests.support.warcs import imported, response, warc
 from tests.testweb.wire import Reply
 from webhooks import actions
-from webhooks.models import Delivery
+from webhooks.models import Delivery, Webhook
 from webhooks.sender import send_due
+from webhooks.todo import webhook_todo_items
 
 
 def heard(server):
@@ -156,4 +157,6 @@ def test_a_restore_sends_no_old_event(site, installation, web):  # noqa: F811
     assert not heard(server)
     assert list(Delivery.objects.values_list("state", flat=True)) == ["held", "held"]
     permissions.record_answer([site.pk], "granted", None)
+    assert not heard(server) and "is paused" in next(webhook_todo_items()).text
+    actions.change_webhook(Webhook.objects.get(), is_paused=False)
     assert types(server) == ["answer.recorded"]

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
+from archive_site import environment
 from archive_site.runtime.startup import bring_database_up_to_date
 from core.commands import ArchiveCommand, counted
 from core.web.pieces import moment
@@ -24,6 +25,7 @@ class Command(ArchiveCommand):
         with restoring():
             with self.progress("Restoring", len(checksums)) as advance_to:
                 damaged = restore_files(options["backup"], checksums, advance_to)
+            settings.SECRET_KEY = environment.secret_key()  # the backup's, in place of the new folder's
             bring_database_up_to_date()
             stores, reclosed = take_up_work(options["backup"], set(checksums) - set(damaged))
         for name in damaged:
