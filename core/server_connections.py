@@ -75,9 +75,9 @@ def proxy_to(server: Server) -> Any:
     return proxy
 
 
-def connect(server: Server, timeout: float, *, secure: bool = False) -> socket.socket:
+def connect(server: Server, timeout: float, *, secure: bool = False, direct: bool = False) -> socket.socket:
     """Return an open socket. Raises OSError, which `explained` puts into words."""
-    proxy = proxy_to(server)
+    proxy = None if direct else proxy_to(server)
     sock = tunnel(proxy, server, timeout) if proxy else socket.create_connection((server.host, server.port), timeout)
     return tls_context().wrap_socket(sock, server_hostname=server.host) if secure else sock
 

@@ -15,6 +15,7 @@ from acquisition.signals import captures_finished
 from catalog.models import Record
 from catalog.models.records import UNMERGED
 from catalog.signals import publication_changed
+from collection.audit.watching import changing
 from collection.models import Collection, Site
 from core.db.writers import append_rows
 from core.jobs import enqueue_on_commit
@@ -73,7 +74,8 @@ def hold_back_old_events(**kwargs: Any) -> None:
     problem = _("It was waiting when a backup was restored, and may have been sent already.")
     Delivery.objects.filter(state=Delivery.State.WAITING).update(state=Delivery.State.HELD, problem=problem)
     # It may have been deleted since, or had its secret renewed, and a rehearsal must not write to real receivers.
-    Webhook.objects.update(is_paused=True)
+    with changing(Webhook.objects.all()):
+        Webhook.objects.update(is_paused=True)
 
 
 def _record_events(site_ids: list[int], which: Q) -> Iterable[Event]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -90,7 +91,7 @@ def _try_address(examination: Examination, setting: str, url: str, is_ours: Call
     fault = problem if examination.is_running else note
     try:
         with explained(server), closing(HTTPConnection(server.host, server.port)) as client:
-            client.sock = connect(server, TIMEOUT_SECONDS, secure=parts.scheme == "https")
+            client.sock = _connect_to_ourselves(server, secure=parts.scheme == "https")
             client.request("GET", parts.path, headers={"Host": parts.netloc})
             response = client.getresponse()
             works = is_ours(response)
@@ -107,6 +108,14 @@ def _try_address(examination: Examination, setting: str, url: str, is_ours: Call
         f"{url} ({setting}) does not lead to this archive (status {response.status}). Check that `gleanery web` runs "
         "with the same settings, and that the web server in front does what deploy/nginx.conf does."
     )
+
+
+def _connect_to_ourselves(server: Server, *, secure: bool) -> socket.socket:
+    """Connect directly if the proxy refuses. Only this check goes there, so the proxy need not allow it."""
+    try:
+        return connect(server, TIMEOUT_SECONDS, secure=secure)
+    except TunnelRefusedError:
+        return connect(server, TIMEOUT_SECONDS, secure=secure, direct=True)
 
 
 def _is_application(response: HTTPResponse) -> bool:

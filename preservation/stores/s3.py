@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -59,7 +60,7 @@ class Bucket(S3Storage):
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
-        if settings.CA_FILE:
+        if settings.CA_FILE and not os.environ.get("AWS_CA_BUNDLE"):
             options["verify"] = trusted_bundle()
         # Left to guess, django-storages would label a .gz file as encoded, and some servers would then unpack it.
         super().__init__(client_config=config, object_parameters={"ContentType": "application/octet-stream"}, **options)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,7 @@ from archive_site.doctor.findings import Examination
 from crawler import VERSION
 from tests.notification.connections.provider import USER
 from tests.support.archive import Archive
+from tests.support.proxies import http_proxy
 from tests.support.servers import free_port
 
 
@@ -98,6 +100,11 @@ def test_the_two_addresses_must_lead_to_the_right_hosts(live_server, settings, m
     examination = Examination(is_running=True)
     assert [finding.level for finding in network.check_addresses(examination)] == ["ok", "ok"]
     assert examination.clock_leads.keys() == {"localhost", "127.0.0.1"}
+    with http_proxy([1]) as proxy:  # which allows no tunnel to us
+        guard = settings.NETWORK_GUARD
+        settings.NETWORK_GUARD = replace(guard, proxy=proxy.setting())
+        assert [finding.level for finding in network.check_addresses(examination)] == ["ok", "ok"]
+    settings.NETWORK_GUARD = guard
     settings.REPLAY_URL = web().url().rstrip("/")
     _application, replay = network.check_addresses(examination)
     assert replay.level == "problem" and "(GLEANERY_REPLAY_URL) does not lead to this archive" in replay.text
