@@ -93,7 +93,7 @@ def ask_for_snapshot(**kwargs: Any) -> None:
 
 @receiver(post_save, sender=User)
 def follow_account(created: bool, update_fields: frozenset[str] | None, **kwargs: Any) -> None:
-    if not created and update_fields != {"last_login"}:
+    if not created and update_fields != frozenset(["last_login"]):
         note_change()
 
 
