@@ -34,6 +34,7 @@ def test_a_repair_outlasts_a_restore_but_what_was_erased_since_does_not(installa
     lose_the_disk_and_restore(installation)
     server.log.clear()
     desk.runs = PatchRuns()
+    desk.app = desk.cast.client("reviewer")  # a restore signs everyone out
     if is_on:
         desk.finish()
     assert paths(desk.capture) == paths(make.capture(desk.site)) == {"/", "/b.json"}
