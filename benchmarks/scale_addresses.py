@@ -163,10 +163,16 @@ class Subjects:
         searches = [{"q": "vote"}, {"q": '"imaginary rivers"'}]
         by = [{}, *({"by": f"{kind.slug}.{key}"} for key in ("state", "site-features"))]
         found = [{"url": url} for url in (LARGE, BUSY)]
+        compared: list[dict[str, object]] = [{"url": LARGE, "old": timestamp(older.at), "new": timestamp(large.at)}]
+        phrases = [{"site": sites[0].pk, "phrase": "imaginary rivers"}]
         harvests = [{"verb": verb, "metadataPrefix": "mods"} for verb in ("ListRecords", "ListIdentifiers")]
         harvests += [harvests[0] | {"set": SLUG, "from": "2020-01-01"}, {"verb": "ListSets"}, {"verb": "Identify"}]
         self._queries: dict[str, list[dict[str, object]]] = {
             "qa:diff": pairs,
+            **dict.fromkeys(["research:page_history", "api:changes-history"], found),
+            **dict.fromkeys(["research:comparison", "api:changes-comparison"], compared),
+            **dict.fromkeys(["research:phrase", "api:changes-phrase"], phrases),
+            "api:changes-pages": [{"collection": SLUG}],
             "api:check-why": found,
             "api:check-compare": [{"old": older.pk}, {"old": older.pk, "change": "unchanged"}],
             **dict.fromkeys(["access:look_up", "api:look-up-list", "replay_look_up", "qa:why"], found),

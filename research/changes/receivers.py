@@ -18,7 +18,7 @@ from core.db.id_lists import among, ids_of
 from core.jobs import enqueue_on_commit
 from research.changes.tasks import work_out_changes
 from research.changes.versions import drop, make_due
-from research.models import Version
+from research.models import StaleSite, Version
 
 
 @receiver(content_erased)
@@ -54,5 +54,7 @@ def bridge_gaps(**kwargs: Any) -> None:
 
 
 @receiver(pre_delete, sender=Capture)
-def forget_discarded(instance: Capture, **kwargs: Any) -> None:
-    drop(Version.objects.filter(capture=instance))
+def bridge_discarded(instance: Capture, **kwargs: Any) -> None:
+    """Have a discarded test's neighbours compared. Its own versions have gone with its resources."""
+    if instance.state == Capture.State.FINISHED:
+        StaleSite.objects.create(site_id=instance.site_id, since=instance.at)

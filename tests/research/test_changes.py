@@ -9,9 +9,10 @@ from lxml import etree
 
 from access.policy import takedowns
 from access.policy.decision import PUBLIC
-from access.policy.viewers import READING_ROOM
+from access.policy.viewers import READING_ROOM, Viewer
 from access.policy.withholding import set_withheld
 from acquisition.captures.deletion import delete_captures, undo_deletion
+from acquisition.captures.trial_captures import discard_test
 from acquisition.models import Capture
 from acquisition.signals import capture_patched
 from catalog.records.publication import publish_collection
@@ -31,8 +32,6 @@ from tests.support import make
 from tests.support.stored import ELECTION_DAY, moved, stored_capture
 from tests.testweb.casebook import page
 from tests.testweb.wire import NOT_FOUND, Reply
-
-pytestmark = pytest.mark.both_databases
 
 URL = "http://penny.example/"
 reader = Client(headers={"host": "localhost:8000"})
@@ -93,6 +92,7 @@ def test_a_history_marks_the_captures_whose_text_changed(site):
     assert not list(changes_of(PUBLIC, site.collection, keys=["example,other)/"]))
 
 
+@pytest.mark.both_databases
 def test_changes_are_ranked_and_narrowed_by_period_kind_and_facet(site, monkeypatch):
     other = make.approved_site(site.collection, "http://sam.example/", "Sample, Sam", "candidate", office="Senate")
     publish_collection(site.collection, None)
@@ -121,6 +121,7 @@ def test_changes_are_ranked_and_narrowed_by_period_kind_and_facet(site, monkeypa
     assert "its last 2, back to 3 November 2002" in reader.get("/collections/vote/changes/").text
 
 
+@pytest.mark.both_databases
 def test_a_phrase_is_followed_from_page_to_page(site):
     on(1, site, "Tea", more="Cake")
     on(2, site, "No new taxes!", more="Cake")
@@ -160,7 +161,7 @@ def erase(capture):
     assert "secret" not in str(list(Change.objects.values()))
 
 
-@pytest.mark.parametrize("close", [withhold, take_down, delete, erase])
+@pytest.mark.parametrize("close", [withhold, pytest.param(take_down, marks=pytest.mark.both_databases), delete, erase])
 def test_a_closed_version_in_the_middle_leaves_no_trace(site, close):
     on(1, site, "I oppose the dam", more="Cake")
     on(3, site, "I support the dam", more="Cake")
@@ -198,6 +199,17 @@ def test_a_merge_makes_one_history(site):
     assert listed(site) == []
     merge_sites(twin, site, None)
     assert listed(site) == listed(twin) == [("rewritten", "", 1, 2), ("rewritten", "", 2, 3)]
+
+
+def test_staff_see_a_test_capture_in_its_place_until_it_is_discarded(site):
+    on(1, site, "Tea")
+    trial = stored_capture(site, {URL: "Cake"}, moment(2), is_test=True)
+    on(3, site, "Buns")
+    staff = Viewer(staff_of=frozenset([site.collection_id]))
+    assert listed(site) == [("rewritten", "", 1, 3)] and len(list(changes_of(staff, site.collection))) == 2
+    discard_test(trial, None)
+    catch_up()
+    assert [row.text_added for row in changes_of(staff, site.collection)] == ["Buns"]
 
 
 def test_each_payload_is_read_and_each_pair_compared_once(site, monkeypatch):
