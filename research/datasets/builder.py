@@ -5,7 +5,6 @@ import time
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -21,12 +20,20 @@ from research.models import Dataset
 
 
 def next_dataset() -> Dataset | None:
-    """Return the next to build. People with an account go first."""
-    return unclaimed(Dataset).alias(is_anonymous=Q(requested_by=None)).order_by("is_anonymous", "pk").first()
+    """Return the next to build. People with an account go first, and others wait out the rest after a long build."""
+    waiting = unclaimed(Dataset).order_by("pk")
+    anonymous = Dataset.objects.filter(requested_by=None).exclude(state__in=Dataset.UNDER_WAY)
+    is_resting = anonymous.filter(held_until__gt=timezone.now()).exists()
+    return waiting.exclude(requested_by=None).first() or (None if is_resting else waiting.first())
 
 
 def build(dataset: Dataset) -> None:
+    began = timezone.now()
     _Writing(dataset).run()
+    taken = timezone.now() - began
+    if not dataset.requested_by_id and taken > limits.QUICK_BUILD:
+        ended = Dataset.objects.filter(pk=dataset.pk).exclude(state__in=Dataset.UNDER_WAY)
+        LEASE.postpone(ended, limits.REST_FACTOR * taken)
     orders.remove(Dataset.objects.filter(pk__in=limits.beyond_allowance(dataset.requested_by_id)))
 
 

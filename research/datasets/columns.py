@@ -73,7 +73,7 @@ def _column_name(field: Field) -> str:
 
 def _column(name: str, same: list[Field]) -> Column:
     is_number = all(field.kind == Field.Kind.NUMBER for field in same)
-    pattern = _("%s. Semicolons part several values.") if any(field.takes_several for field in same) else "%s."
+    pattern = _("%s. Semicolons separate several values.") if any(field.takes_several for field in same) else "%s."
     return Column(name, Type.NUMBER if is_number else Type.TEXT, pattern % same[0].label)
 
 

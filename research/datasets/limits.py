@@ -11,6 +11,9 @@ from django.utils.translation import gettext as _
 from research.models import Dataset
 
 GIGABYTE = 1024**3
+# After a longer build for a reader without an account, the next such waits for this many times as long.
+QUICK_BUILD = timedelta(seconds=10)
+REST_FACTOR = 3
 
 
 class Allowance(NamedTuple):

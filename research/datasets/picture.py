@@ -22,9 +22,9 @@ from research.models import LinkPicture
 
 MAX_TARGETS = 10
 MAX_SITES = 20
-MAX_LINKS = 50
+MAX_LINKS = 40
 MAX_PAGES = 100  # counted for one link
-OWN_WEIGHT = 3  # a link to one of the collection's sites counts for this many to others
+OWN_WEIGHT = 2  # a link to one of the collection's sites counts for this many to others
 PAUSE = timedelta(minutes=5)
 PAUSE_FACTOR = 100  # so that drawing takes a hundredth of one core at most
 
@@ -109,7 +109,7 @@ def _chosen(selection: Selection) -> list[Drawn]:
         pair = (link.site.pk, _end(link.target))
         if pair[1] in chosen and (pair not in strongest or len(link.pages) >= len(strongest[pair].pages)):
             strongest[pair] = link
-    pairs = sorted(strongest, key=lambda pair: (isinstance(pair[1], str), -len(strongest[pair].pages), str(pair)))
+    pairs = sorted(strongest, key=lambda pair: (-len(strongest[pair].pages), -scores[pair[1]], str(pair)))
     return [Drawn(*pair, strongest[pair].pages[:MAX_PAGES]) for pair in pairs[:MAX_LINKS]]
 
 

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from access.policy import takedowns
@@ -14,8 +15,9 @@ from acquisition.models.builds import datasets_folder
 from catalog.fulltext.indexer import index_all
 from catalog.models import Record
 from catalog.records.publication import withdraw
+from collection.accounts import groups, invitations
 from collection.lifecycle import create_collection
-from collection.models import Role
+from collection.models import Identity, Invitation, Role
 from collection.sites.merge import merge_sites
 from preservation.erasure import orders as erasures
 from preservation.stores.rounds import look_after_stores
@@ -183,6 +185,34 @@ def test_readers_without_an_account_share_a_short_queue_and_wait_for_the_others(
     assert ordered(cast.api("researcher")).json()["key"] == builder.next_dataset().key
     tasks.build_datasets()
     assert [ordered(reader, search=f"q=word{n}").status_code for n in (3, 4)] == [202, 429]
+
+
+def test_after_a_long_build_readers_without_an_account_wait(election, cast, reader, monkeypatch, time_machine):
+    write = builder.write_dataset
+
+    def slowly(*arguments):
+        time_machine.shift(timedelta(minutes=5))
+        return write(*arguments)
+
+    time_machine.move_to(datetime.now(UTC))
+    monkeypatch.setattr(builder, "write_dataset", slowly)
+    assert [built(reader, kind=kind)["state"] for kind in ("files", "links")] == ["finished", "waiting"]
+    assert built(cast.api("researcher"))["state"] == "finished" and not builder.next_dataset()
+    time_machine.shift(timedelta(minutes=11))
+    assert builder.next_dataset().kind == "links"
+
+
+def test_the_role_comes_by_invitation_or_by_group(election, cast):
+    election.offer("researchers")
+    admin = cast.api("administrator")
+    admin.post("/api/v1/invitations/", {"email": "a@uni.example", "collection": "vote", "roles": ["researcher"]})
+    admin.post("/api/v1/group-roles/", {"group": "historians", "role": "researcher", "collection": "vote"})
+    invited, member = (User.objects.create_user(name) for name in ("invited", "member"))
+    invitations.accept(Invitation.objects.get(), invited)
+    groups.follow_groups(Identity.objects.create(user=member, issuer="i", subject="s", groups=["historians"]))
+    for name in ("invited", "member"):
+        api = cast.api(name)
+        assert ordered(api).status_code == 202 and api.get("/api/v1/sites/").json()["count"] == 0
 
 
 def test_datasets_cannot_fill_the_disk(election, cast, reader, monkeypatch, settings, time_machine):

@@ -19,6 +19,7 @@ from django.urls import reverse
 
 from collection.models import Seed
 from core.db.append_only import AppendOnly
+from research.models import Dataset
 from tests.support.cast import Cast
 from tests.support.routes import World
 
@@ -67,11 +68,17 @@ def furnish(collection, lines, servers, web):
         made.addresses[line.name].append(reverse(line.name, args=args))
         if given and isinstance(given, dict):
             made.data.setdefault((line.name, line.method), given)
-        if not args or any(arg == OTHER or (isinstance(arg, int) and arg >= THEIRS) for arg in args):
+        if not args or any(map(_is_theirs, args)):
             reached.add(line.name)
         else:
             made.lacking[line.name] = f"it gives {args}"
     return made._replace(lacking={name: why for name, why in made.lacking.items() if name not in reached})
+
+
+def _is_theirs(arg):
+    if isinstance(arg, int):
+        return arg >= THEIRS
+    return arg == OTHER or Dataset.objects.filter(key=arg, pk__gte=THEIRS).exists()
 
 
 def _as_if_alone(start):
