@@ -124,6 +124,8 @@ def measure(what: str, size: int, setup: str, options: Namespace) -> bool:
             build = [*archive.command, "shell", "-v0", "-c", code]
             subprocess.run(build, env=archive.environment, stdout=sys.stderr, check=True)
             built.touch()
+        elif what == "text":  # as a worker would, if the kept archive has been upgraded
+            inside(archive, "search_data", "index_pages()")
         chance.seed(2)  # both databases are asked the same
         timer = Timer(archive.serve("web"))
         if what == "drill":

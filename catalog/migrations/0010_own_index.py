@@ -1,10 +1,13 @@
 """The index of our own. The worker fills it, and the former index answers until then."""
 
-import catalog.models.fulltext
+from typing import Any
+
 from django.db import migrations, models
 
+import catalog.models.fulltext
 
-def tune(apps, schema_editor):
+
+def tune(apps: Any, schema_editor: Any) -> None:
     """Postings hardly compress, and PostgreSQL's statistics would keep erased words."""
     if schema_editor.connection.vendor == "postgresql":
         schema_editor.execute("ALTER TABLE catalog_postings ALTER data SET STORAGE EXTERNAL, ALTER data SET STATISTICS 0")
