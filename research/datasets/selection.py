@@ -15,7 +15,7 @@ from catalog.fulltext.quotations import quoting_closed, rendered
 from collection.models import Site
 from core.batches import batches
 from core.db.id_lists import among, ids_of
-from core.db.walks import in_batches
+from core.db.walks import ids_in_order
 from crawler.shortages import raise_if_shortage
 from research.datasets.closures import Closures
 from research.datasets.subjects import Subject
@@ -78,9 +78,12 @@ class Selection:
     def walk(self, resources: QuerySet[Resource], *fields: str) -> Iterator[Any]:
         """Yield named rows with `pk`, `capture`, `capture__site`, `key` and the fields, and note them as used."""
         closed = self._closed
-        for batch in in_batches(resources.values_list("pk", "capture", "capture__site", "key", *fields, named=True)):
+        # By id alone: given the filters too, SQLite reads all of the sites' resources again for each batch.
+        rows: Any = Resource.objects.values_list("pk", "capture", "capture__site", "key", *fields, named=True)
+        for ids in batches(ids_in_order(resources)):
             self.beat()
-            for row in batch:
+            by_id = {row[0]: row for row in rows.filter(pk__in=ids)}
+            for row in (by_id[pk] for pk in ids if pk in by_id):
                 if row.pk not in closed:
                     self._used_captures.add(row.capture)
                     yield row
