@@ -19,7 +19,9 @@ import time
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
@@ -45,7 +47,8 @@ class Timer:
         self.times: dict[str, list[float]] = defaultdict(list)
         self.cpu: dict[str, list[float]] = defaultdict(list)
         for path in 6 * WARMING:  # each process loads its code and templates on its first requests
-            self.ask("start", path)
+            with suppress(HTTPError):  # on a busy machine, loading a large index may use up a request's time
+                self.ask("start", path)
         del self.times["start"], self.cpu["start"]
 
     def ask(self, kind: str, path: str) -> str:
@@ -61,6 +64,8 @@ class Timer:
         every = [each for kind in self.times.values() for each in kind]
         result = statistics.quantiles(every, n=20)[-1]
         print(f"{label}: 95th percentile {result:.0f} ms (target {target}), of {len(every)} requests")
+        cpu = statistics.quantiles([each for kind in self.cpu.values() for each in kind], n=20)[-1]
+        print(f"  95th percentile of CPU time {cpu:.0f} ms")
         for kind, found in self.times.items():
             line = f"  {kind:24} median {statistics.median(found):4.0f}  slowest {max(found):4.0f}"
             print(f"{line}  mean CPU {statistics.mean(self.cpu[kind]):4.0f}  ({len(found)})", flush=True)

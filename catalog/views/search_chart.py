@@ -40,7 +40,7 @@ def search_chart(request: HttpRequest) -> HttpResponseBase:
 
     viewer = viewer_of(request)
     form = SearchForm(request.GET, viewer)
-    context = form_context(request, form) | {"is_chart": True}
+    context: dict[str, Any] = form_context(request, form) | {"is_chart": True}
     if form.is_valid() and form.asks:
         question = form.question()
         found = find(question, viewer, is_ranked=False)
