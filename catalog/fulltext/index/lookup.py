@@ -30,6 +30,7 @@ from catalog.fulltext.index.visibility import View
 from catalog.fulltext.inflections import stems
 from catalog.fulltext.syntax import AllOf, AnyOf, InTitle, Node, Not, OnSites, Phrase, Prefix, Word
 from catalog.models import Postings, Segment, Text
+from core.db.blobs import blobs_by_id
 from core.db.id_lists import among
 from core.db.time_limits import TooSlowError
 
@@ -227,7 +228,7 @@ class _Lookup:
     def _blocks(self, key: int, segments: list[_Segment]) -> list[tuple[_Segment, Block]]:
         """Return the block of each segment that would hold a key."""
         ids = [segment.block_id(key) for segment in segments]
-        found = dict(Postings.objects.filter(pk__in=ids).values_list("pk", "data"))
+        found = blobs_by_id(Postings, "data", ids)
         if len(found) < len(ids):
             raise _ReplacedError
         return [(segment, Block(found[pk])) for segment, pk in zip(segments, ids, strict=True)]

@@ -173,7 +173,7 @@ def test_a_search_outlasts_the_replacement_of_a_segment(scene, reader):
     replaced = []
 
     def replacing(run, sql, params, many, context):
-        if sql.startswith('SELECT "catalog_postings"') and not replaced:
+        if (sql.startswith('SELECT "catalog_postings"') or sql == "SELECT 1") and not replaced:
             replaced.append(True)
             segments._replace([Segment.objects.get().pk])
         return run(sql, params, many, context)
