@@ -21,7 +21,13 @@ from core.web.pieces import moment
 from preservation.backups import bags
 from preservation.backups.databases import Database, own_database
 from preservation.backups.restore_lock import unfinished_marker
-from preservation.closures.ledger import Reclosed, apply_from_backup, begin_own_ledger, keep_ledgers
+from preservation.closures.ledger import (
+    Reclosed,
+    apply_from_backup,
+    begin_own_ledger,
+    close_for_others_erasures,
+    keep_ledgers,
+)
 from preservation.erasure.unknown_files import ask_for_searches
 from preservation.models import Backup, Copy, Erasure, StoredFile
 from preservation.models.packages import Package
@@ -107,7 +113,6 @@ def take_up_work(backup: Path, restored: set[str]) -> tuple[StoreRegistry, list[
     with transaction.atomic():
         text = _("Restored from the backup of %s. What was logged after that is not here.")
         record(Kind.BACKUP, "restored", text % moment(bags.made_at(backup)), backup.resolve())
-        begin_own_ledger(stores)
         Session.objects.all().delete()  # some have been ended since
         Worker.objects.all().delete()
         for model in (Capture, Patch, WarcImport, Check):
@@ -124,13 +129,15 @@ def take_up_work(backup: Path, restored: set[str]) -> tuple[StoreRegistry, list[
             )
         for erasure in Erasure.objects.filter(is_searched=True, lifted_at=None):
             ask_for_searches(erasure)  # a later capture may have been copied before it was cut
-    reclosed = apply_from_backup(backup)
+    reclosed = apply_from_backup(stores, backup)
+    begin_own_ledger(stores)
     size = sum((backup / bags.PAYLOAD / name).stat().st_size for name in restored)
     # Its own database cannot know of it, and it is to get the snapshots from now on.
     amounts = {"file_count": len(restored), "size": size}
     Backup.objects.get_or_create(amounts, path=str(backup.resolve()), made_at=bags.made_at(backup))
     reclosed += keep_ledgers(stores)
     prepare(stores)
+    reclosed += close_for_others_erasures(backup)
     archive_restored.send(Backup)
     unfinished_marker().unlink(missing_ok=True)
     return stores, reclosed

@@ -20,7 +20,7 @@ from django.utils import timezone
 
 from core.db.id_lists import among
 from core.locks import locked
-from preservation.closures.reapplication import reapply
+from preservation.closures.reapplication import close_for_erasures, reapply
 from preservation.closures.snapshot import take_snapshot
 from preservation.models import Backup, ClosureChange, Store
 from preservation.stores.folders import written_whole
@@ -72,15 +72,33 @@ def keep_ledgers(stores: StoreRegistry) -> list[Reclosed]:
         return applied
 
 
-def apply_from_backup(backup: Path) -> list[Reclosed]:
-    """Apply the snapshots that were added to a backup after it was made."""
+def apply_from_backup(stores: StoreRegistry, backup: Path) -> list[Reclosed]:
+    """Apply the snapshots that were added to a backup after it was made. Call it before `begin_own_ledger`.
+
+    Only the archive that made the backup has its erasures carried out. Any other writer may have been a rehearsal.
+    """
+    maker = Store.objects.get(pk=stores.data.pk).restore_id
+    return [
+        _apply(found_at, snapshot if writer == maker else snapshot | {"erasures": {}})
+        for found_at, writer, snapshot in _snapshots_in(backup)
+    ]
+
+
+def close_for_others_erasures(backup: Path) -> list[Reclosed]:
+    """Take down what the backup's remaining erasures cover. Call it once those in the stores have been taken up."""
+    return [Reclosed(at, close_for_erasures(snapshot)) for at, _writer, snapshot in _snapshots_in(backup)]
+
+
+def _snapshots_in(backup: Path) -> list[tuple[datetime, str, dict[str, Any]]]:
+    """Return a backup's snapshots, oldest first, each with its date and its writer's restore id."""
     found = []
     for path in backup.glob(f"*-{NAME}"):
         with path.open("rb") as file:
             found_at, snapshot = _read(file, None)
         if found_at and snapshot:
-            found.append((found_at, snapshot))
-    return [_apply(*each) for each in sorted(found, key=itemgetter(0))]
+            writer = path.name.removesuffix(f"-{NAME}").partition("-")[2]
+            found.append((found_at, writer, snapshot))
+    return sorted(found, key=itemgetter(0))
 
 
 def begin_own_ledger(stores: StoreRegistry) -> None:

@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 
 from django.db import transaction
 from django.db.models import Model
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from access.models import Audience, Permission, PolicyDetails, Span, Takedown
-from access.policy import launches, permissions, takedowns
+from access.policy import launches, permissions, surt_ranges, takedowns
 from access.policy.rules import today
 from access.policy.staff_only import close_capture
 from access.policy.surt_ranges import in_ranges, refresh_sites
@@ -20,9 +21,12 @@ from catalog.models import Record
 from catalog.records.publication import withdraw
 from collection.models import Collection, Site
 from collection.sites.listed_details import mark_private
+from core.web.pieces import moment
 from preservation.closures.people import shut_out_again
 from preservation.closures.snapshot import POLICY_TERMS, SPAN_TERMS
-from preservation.erasure.ledger import account_for, take_up_orders
+from preservation.erasure.coverage import Cover, column, other_scheme
+from preservation.erasure.ledger import account_for, take_up_orders, unknown_orders
+from preservation.models import Erasure
 
 M = TypeVar("M", bound=Model)
 Snapshot = dict[str, Any]
@@ -32,10 +36,51 @@ _STRICTNESS = [Collection.Policy[name].value for name in ("OPEN", "OPT_OUT", "LE
 
 def reapply(snapshot: Snapshot) -> list[str]:
     """Apply each closure that the database lacks, and return a line about each."""
-    take_up_orders({name: text.encode() for name, text in snapshot["erasures"].items()})
+    take_up_orders(_order_files(snapshot))
     with transaction.atomic():
         steps = (_collections, _sites, _captures, _signed_in, _takedowns, _lost_spans, _people)
         return [line for step in steps for line in step(snapshot)]
+
+
+@transaction.atomic
+def close_for_erasures(snapshot: Snapshot) -> list[str]:
+    """Take down what the erasures that the database lacks would destroy, and return a line about each takedown."""
+    collection = Collection.objects.order_by("pk").first()
+    if not collection:
+        return []
+    reason = _(
+        "An erasure of %s covers this, and was not carried out: it was ordered in another restored archive, which may "
+        "have been a rehearsal. An administrator should order the erasure again, or lift this takedown."
+    )
+    lines = []
+    for erasure in unknown_orders(_order_files(snapshot)):
+        for takedown in _takedowns_for(erasure):
+            takedown.collection = collection
+            takedown.reason = reason % moment(erasure.ordered_at)
+            if not takedowns.same_in_force(takedown):
+                takedowns.put_in_force(takedown, surt_ranges.of_takedown(takedown))
+                lines.append(f"{_('Taken down: %s') % takedown.url} ({collection}). {takedown.reason}")
+    return lines
+
+
+def _takedowns_for(erasure: Erasure) -> Iterator[Takedown]:
+    """Yield unsaved takedowns that together close all that an erasure covers."""
+    ends = [erasure.captured_until, erasure.lifted_at and timezone.localdate(erasure.lifted_at)]
+    dates = {"captured_from": erasure.captured_from, "captured_until": min(filter(None, ends), default=None)}
+    for address in erasure.addresses:
+        if address.startswith("*."):
+            yield Takedown(url=f"http://{address[2:]}/", extent=Takedown.Extent.DOMAIN, **dates)
+        elif not other_scheme(address):  # those are not in the index
+            extent = Takedown.Extent.PREFIX if address.endswith("*") else Takedown.Extent.URL
+            yield Takedown(url=address.removesuffix("*"), extent=extent, **dates)
+    if erasure.same_content:
+        cover = Cover(erasure)
+        for url in sorted(set(column("url", "pk", cover.going() - cover.named()))):
+            yield Takedown(url=url)
+
+
+def _order_files(snapshot: Snapshot) -> dict[str, bytes]:
+    return {name: text.encode() for name, text in snapshot["erasures"].items()}
 
 
 def _built(model: type[M], values: dict[str, Any]) -> M:

@@ -118,6 +118,15 @@ def take_up_orders(found: dict[str, bytes]) -> None:
             _take_up(order, json.loads(found[name]))
 
 
+def unknown_orders(found: dict[str, bytes]) -> list[Erasure]:
+    """Return, unsaved, the orders in these files that the database does not have."""
+    orders = filter(None, (_parse(name, content) for name, content in found.items()))
+    unknown = [order for order in orders if not Erasure.objects.filter(uuid=order.uuid).exists()]
+    for order in unknown:
+        order.pk = None  # here the number may be another order's
+    return unknown
+
+
 def _parse(name: str, content: bytes) -> Erasure | None:
     """Return an unsaved erasure, without its people."""
     try:

@@ -21,6 +21,7 @@ from catalog.records import publication
 from collection.lifecycle import create_collection
 from preservation.backups.restore_lock import hold_off_restores, restoring
 from preservation.erasure import orders
+from preservation.models import Erasure
 from preservation.stores.rounds import look_after_stores
 from preservation.tasks import write_closures
 from preservation.todo import storage_todo_items
@@ -146,6 +147,49 @@ def test_a_rehearsal_at_the_same_path_spares_the_real_archives_list(site, instal
     assert is_open(site)
     lose_the_disk_and_restore(installation)
     assert not is_open(site)
+
+
+def erase(address, **details):
+    orders.order_erasure(orders.draft([address], "Case 7", **details), None)
+    look_after_stores()
+
+
+@pytest.mark.parametrize("ending", ["", "*"])
+def test_an_erasure_in_a_rehearsal_closes_but_destroys_nothing(ending, site, installation):
+    installation.back_up()
+    lose_the_disk_and_restore(installation)  # a rehearsal, or a real restore: the backup cannot tell
+    erase(site.url + ending)
+    for _again in range(2):  # nor does the first restore pass it on as its own
+        said = lose_the_disk_and_restore(installation)
+        look_after_stores()
+        assert said.count("Closed again: Taken down") == 1
+        assert not is_open(site) and not Erasure.objects.exists()
+    takedowns.lift(Takedown.objects.get(), None)
+    assert is_open(site)
+
+
+def test_a_rehearsals_erasure_closes_identical_copies_too(site, installation, web):
+    twin = make.approved_site(site.collection, web({"/": page("Quagga")}).url())
+    Capture.objects.filter(site=twin).delete()
+    make.capture(twin)
+    publication.publish_collection(site.collection, None)
+    installation.back_up()
+    lose_the_disk_and_restore(installation)
+    assert is_open(twin)
+    erase(site.url, same_content=True)
+    assert "order the erasure again" in lose_the_disk_and_restore(installation)
+    assert not is_open(twin) and Resource.objects.filter(url=twin.url).exists()
+
+
+@pytest.mark.parametrize("witness", ["a newer backup", "the data folder"])
+def test_a_restored_archives_own_erasure_is_carried_out(witness, site, installation):
+    installation.back_up()
+    lose_the_disk_and_restore(installation)
+    if witness == "a newer backup":
+        installation.back_up()
+    erase(site.url)
+    (lose_the_disk_and_restore if witness == "a newer backup" else restore_in_place)(installation)
+    assert not Resource.objects.filter(url=site.url).exists() and not Takedown.objects.exists()
 
 
 def test_a_database_that_is_put_back_by_hand_catches_up_in_the_next_round(site, installation, tmp_path):
