@@ -14,6 +14,7 @@ from acquisition.imports.jobs import Job, job_of, run_of
 from acquisition.imports.scan import Scan
 from acquisition.models import Capture, JobPart, RecordSpan, Resource, WarcImport
 from acquisition.signals import captures_finished
+from collection.audit.log import Kind, record_on_sites
 from collection.models import Collection
 from collection.timeline import note
 from core.batches import batches
@@ -111,7 +112,9 @@ class Sessions:
                 note([capture.site_id], self._source.uploaded_by, "capture-imported", text)
                 if capture.pk in withheld:
                     text = _("The capture of %s is withheld: another part of its crawl was deleted.")
-                    note([capture.site_id], None, "withheld", text % moment(capture.at))
+                    text %= moment(capture.at)
+                    record_on_sites([capture.site_id], Kind.ACCESS, "withheld", text, self._source.uploaded_by)
+                    note([capture.site_id], None, "withheld", text)
 
     def remarks(self) -> list[str]:
         """Return sentences on what was joined and what was split."""

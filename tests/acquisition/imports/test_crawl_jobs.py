@@ -15,6 +15,7 @@ from acquisition.index.revisits import link_revisits
 from acquisition.models import Capture, Crawl, CrawlRequest
 from acquisition.schedule.tasks import run_schedule
 from catalog.records.publication import publish_collection
+from collection.models import AuditEntry
 from collection.sites.states import reactivate
 from tests.acquisition.imports.test_importer import package
 from tests.support.warcs import imported, record, response, warc, warcinfo
@@ -115,6 +116,8 @@ def test_the_rest_of_a_job_stays_closed_once_its_capture_is(collection, how):
     assert [row.url for row in visible_resources(PUBLIC)] == [OLD + "d"]
     assert captures() == (["a", "bc", "d"] if how == "deleted" else ["abc", "d"])
     assert ("was deleted here" in later.remarks[0]) == (how == "deleted")
+    logged = AuditEntry.objects.get(kind="access", action="withheld")
+    assert ("another part of its crawl" in logged.text) == (how == "deleted")
 
 
 def test_a_servers_crawl_number_is_the_job(collection):
