@@ -57,6 +57,8 @@ def post(webhook: Webhook, delivery: Delivery) -> Result:
         signer = Signer(unseal(SEALING, webhook.sealed_secret))
     except InvalidToken:
         return Result(_("The secret cannot be read, since GLEANERY_SECRET_KEY has changed. Make a new secret."))
+    if not webhook.url:
+        return Result(_("The address cannot be read, since GLEANERY_SECRET_KEY has changed. Enter it again."))
     body = json.dumps(payload_of(delivery))
     now = timezone.now()
     headers = {
@@ -65,7 +67,7 @@ def post(webhook: Webhook, delivery: Delivery) -> Result:
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": signer.sign(delivery.message_id, now, body),
     }
-    fetcher = Fetcher(settings.NETWORK_GUARD, f"Gleanery/{VERSION}", cancel=stopping, needs_trust=True)
+    fetcher = Fetcher(settings.NETWORK_GUARD.for_servers(), f"Gleanery/{VERSION}", cancel=stopping, needs_trust=True)
     try:
         with closing(fetcher):
             exchange = fetcher.fetch(
@@ -102,4 +104,4 @@ def _explain(error: FetchError, host: str) -> str:
         Status.TIMEOUT: _("%(host)s did not answer within %(seconds)d seconds."),
     }
     text = texts.get(error.rule) or texts.get(error.status)
-    return text % {"host": host, "allow": guard.VARIABLE, "seconds": ANSWER_SECONDS} if text else str(error)
+    return text % {"host": host, "allow": guard.SERVERS_VARIABLE, "seconds": ANSWER_SECONDS} if text else str(error)

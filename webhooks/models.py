@@ -1,6 +1,8 @@
 import secrets
 from datetime import timedelta
+from typing import Any
 
+from cryptography.fernet import InvalidToken
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -8,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection
 from core.db.tracked import Tracked
+from core.sealing import seal, unseal
 from core.web.listing import Badge
 
 MAX_URL = 2000
@@ -33,6 +36,21 @@ def new_message_id() -> str:
     return f"msg_{secrets.token_hex(10)}"
 
 
+class SealedAddressField(models.TextField):
+    """An address that is stored encrypted, since many hold a token. It reads as empty under another secret key."""
+
+    PURPOSE = "webhook address"
+
+    def get_prep_value(self, value: Any) -> str:
+        return seal(self.PURPOSE, value)
+
+    def from_db_value(self, value: str, *context: Any) -> str:
+        try:
+            return unseal(self.PURPOSE, value)
+        except InvalidToken:
+            return ""
+
+
 class WebhookQuerySet(models.QuerySet["Webhook"]):
     def active(self) -> "WebhookQuerySet":
         return self.filter(is_paused=False)
@@ -44,7 +62,7 @@ class Webhook(Tracked):
     QUIET = ("lease_until", "attempt", "rests_until")
 
     name = models.CharField(_("name"), max_length=100, unique=True)
-    url = models.CharField(_("address"), max_length=MAX_URL)
+    url = SealedAddressField(_("address"))
     events = models.JSONField(default=list)
     collection = models.ForeignKey(Collection, models.CASCADE, null=True, blank=True, related_name="+")  # none: all
     sealed_secret = models.TextField()

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from collection.profiles.crawl_settings import user_agent
 from core.jobs import stopping
 from crawler.fetcher import Exchange, Fetcher
-from crawler.guard import Guard
+from crawler.guard import SERVERS_VARIABLE, Guard
 from crawler.shortages import ProxyDownError
 from crawler.statuses import Cancelled, FetchError, Status
 from crawler.urls import domain_of, host_of, origin_of, resolve
@@ -89,7 +89,7 @@ class Server:
         self.url = url
         self._authorization = login.header()
         self._is_way_safe = url.startswith("https://") or not self._authorization
-        guard = settings.NETWORK_GUARD
+        guard = settings.NETWORK_GUARD.for_servers()
         self._fetcher = Fetcher(guard, user_agent(), cancel=stopping, stall_seconds=STALL_SECONDS, spool=spool)
 
     def close(self) -> None:
@@ -134,6 +134,9 @@ class Server:
         except ProxyDownError as error:
             raise HaltError(str(error), passing=True) from None
         except FetchError as error:
+            if error.rule == "private-address":
+                text = _("%(host)s is a private address. If it is yours, ask your administrator to add it to %(name)s.")
+                raise PullError(text % {"host": host, "name": SERVERS_VARIABLE}) from None
             if error.status == Status.TIMEOUT:
                 raise PullError(_("%s stalled, and did not answer in time.") % host, passing=True) from None
             if error.status in (Status.CONNECT_FAILED, Status.CONNECTION_LOST, Status.DNS_FAILED):

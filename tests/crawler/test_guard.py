@@ -65,3 +65,17 @@ def test_a_proxy_in_the_environment_is_no_way_round(serve, monkeypatch):
     monkeypatch.setenv("no_proxy", "")
     assert Fetcher(FIRST_ONLY, "test").fetch(site.url()).body.read() == b"direct"
     assert proxy.log == []
+
+
+def test_the_allowance_for_servers_is_not_for_captures_and_never_covers_metadata(monkeypatch):
+    monkeypatch.delenv("GLEANERY_ALLOW_NETWORKS", raising=False)
+    monkeypatch.setenv("GLEANERY_ALLOW_SERVERS", "0.0.0.0/0, ::/0")
+    guard = Guard.from_environment()
+    for address in ("10.1.2.3", "fd12::1"):
+        assert guard.for_servers().permits(address) and not guard.permits(address)
+    never = "169.254.169.254 ::ffff:169.254.169.254 64:ff9b::a9fe:a9fe fe80::1 fd00:ec2::254 100.100.100.200 0.0.0.0"
+    assert not any(map(guard.for_servers().permits, never.split()))
+    assert not Guard().for_servers().permits("10.1.2.3")
+    monkeypatch.setenv("GLEANERY_ALLOW_SERVERS", "catalogue")
+    with pytest.raises(ValueError, match="GLEANERY_ALLOW_SERVERS"):
+        Guard.from_environment()

@@ -4,9 +4,12 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from crawler.guard import Guard
+from tests.support import make
+from tests.support.cast import make_collection
 from tests.support.certificates import certificates  # noqa: F401
 from tests.support.proxies import http_proxy
 from tests.testweb.wire import Raw, Reply
@@ -111,10 +114,30 @@ def test_nothing_goes_to_a_private_or_untrusted_host_or_unsigned(receiver, setti
     assert "is not trusted" in result_of_test(untrusted).problem
     server = receiver()
     settings.NETWORK_GUARD = Guard()
-    assert "GLEANERY_ALLOW_NETWORKS" in result_of_test(server).problem
+    assert "GLEANERY_ALLOW_SERVERS" in result_of_test(server).problem
     settings.SECRET_KEY = "another"
     assert "GLEANERY_SECRET_KEY" in result_of_test(server).problem
     assert not server.log and not untrusted.log
+
+
+def test_a_receiver_on_our_own_network_is_allowed_without_opening_it_to_captures(receiver, settings):
+    server = receiver()
+    settings.NETWORK_GUARD = Guard(servers=Guard.parse("127.0.0.0/8").allowed)
+    assert result_of_test(server).state == "delivered"
+    capture = make.capture(make.approved_site(make_collection(), server.url()))
+    assert capture.state == "failed" and [request.target for request in server.log] == ["/hook"]
+
+
+def test_an_address_is_stored_sealed_and_asked_for_again_under_another_key(receiver, settings):
+    server = receiver()
+    actions.change_webhook(server.webhook, url=server.url("/hook?token=quagga"))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT * FROM webhooks_webhook")
+        assert "quagga" not in str(cursor.fetchall())
+    assert Webhook.objects.get().url == server.url("/hook?token=quagga")
+    settings.SECRET_KEY = "another"
+    actions.renew_secret(Webhook.objects.get())
+    assert "Enter it again" in result_of_test(server).problem
 
 
 def test_a_receiver_may_have_a_certificate_from_our_own_authority(receiver, settings, certificates):  # noqa: F811
