@@ -80,7 +80,8 @@ class Finder:
         named = {}
         for each in references:
             at_address = by_key_and_time[each.key, _second(each.at)] if each.at else []
-            rows = [*by_id[each.record_id], *(row for row in at_address if _fits(each, row))]
+            at_address = [row for row in at_address if _fits(each, row) and not _is_other_version(each, row)]
+            rows = [*by_id[each.record_id], *at_address]
             rows.sort(key=lambda row: _likeness(each, row), reverse=True)
             named[each.pk] = [row for row in rows if row.pk != each.pk and _may_share(each.resource, row)]
         return self._holders(references, named)
@@ -148,6 +149,15 @@ class Finder:
 def _fits(reference: Reference, row: Any) -> bool:
     """Return whether a row has the revisit's status. A redirect to https often has its target's key and second."""
     return row.status == reference.status or (row.status == 200 and reference.status in WITHOUT_HEADERS)
+
+
+def _is_other_version(reference: Reference, row: Any) -> bool:
+    """Return whether both its id and its digest say that a row is not the one. Either alone may be a tool's quirk."""
+    if None in (reference.record_id, row.record_id) or reference.record_id == row.record_id:
+        return False
+    digest = canonical(row.digest)
+    is_comparable = not says_nothing(reference.digest) and algorithm_of(digest) == algorithm_of(reference.digest)
+    return is_comparable and digest != reference.digest
 
 
 def _likeness(reference: Reference, row: Any) -> tuple[bool, ...]:

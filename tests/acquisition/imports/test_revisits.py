@@ -167,3 +167,16 @@ def test_every_spelling_of_a_digest_has_one_canonical_form(payload, algorithm, j
     assert set(map(digests.canonical, digests.spellings(wanted))) == {wanted}
     odd = digests.canonical(f"{algorithm}:{junk}")
     assert odd in digests.spellings(odd)
+
+
+def test_another_version_from_the_same_second_is_not_taken_for_the_original(collection):
+    def version(name):
+        return record(
+            "response", OLD, HEAD + name.encode(), Record_ID=f"<urn:{name}>", Payload_Digest=digest(name.encode())
+        )
+
+    meant = revisit(OLD, Refers_To="<urn:new>", Payload_Digest=digest(b"new"), **naming(OLD))
+    imported(collection, warc(version("old"), meant))
+    assert held() == {OLD: None}
+    imported(collection, warc(version("new")))
+    assert Resource.objects.get(at__year=2003).original.digest == digest(b"new")
