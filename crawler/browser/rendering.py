@@ -10,12 +10,14 @@ from crawler.browser.pool import Visit
 from crawler.browser.process import BrowserError
 from crawler.browser.remarks import Remarks
 from crawler.browser.streams import FILM
+from crawler.content.html import parse_whole
+from crawler.content.menus import labels_in
 from crawler.content.renderings import FURTHER_VIEWS, Rendering
 from crawler.frontier import Hop
 from crawler.links import Found, html
 from crawler.links.found import MAX_LINKS, TooManyLinksError
 from crawler.traps.novelty import Recent
-from crawler.urls import origin_of, resolve
+from crawler.urls import host_of, origin_of, resolve, without_www
 
 MAX_SOUGHT = 200  # lines from one press that are looked for in the page as it was sent
 MAX_TEXT = 8_000_000  # characters
@@ -181,7 +183,8 @@ class Gathering:
     def rendering(self) -> Rendering | None:
         if not self.view:
             return None
-        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts).rstrip(), self.picture)
+        menus = labels_in(parse_whole(self.view.html), without_www(host_of(self._url)))
+        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts).rstrip(), self.picture, menus)
 
     def _new_lines(self, view: View) -> list[str]:
         lines = (line.strip() for line in view.text.split("\n"))

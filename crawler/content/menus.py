@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -12,6 +13,8 @@ MAX_LABEL_WORDS = 3
 MAX_EXAMINED = 300  # elements of one page
 MAX_MENU_NODES = 3000
 MAX_MENU_LETTERS = 30_000  # with the spaces between its tags
+MAX_LABELS = 1000  # that are kept of one page's menus
+MAX_LABEL_LETTERS = 100
 
 _DECLARED = "nav, [role=navigation], [role=menu], [role=menubar]"
 _NAMED = ", ".join(f"[{name}*={word} i]" for name in ("id", "class") for word in ("nav", "menu", "breadcrumb"))
@@ -21,15 +24,52 @@ _ELSEWHERE = re.compile(r"(?:https?:)?//(?:www\.)?([^/:?#]*)")
 
 def drop_menus(tree: LexborHTMLParser, host: str) -> None:
     """Empty the elements that hold menus. `host` is the page's own, without "www."."""
+    # One menu may lie within another, and must not be touched once that has gone.
+    for menu in reversed(_menus_in(tree, host)):
+        menu.decompose()
+
+
+def labels_in(tree: LexborHTMLParser, host: str) -> tuple[str, ...]:
+    """Return what a page's menus say, line by line."""
+    labels: dict[str, None] = {}
+    for menu in reversed(_menus_in(tree, host)):
+        cells = (cell for line in visible_lines(menu) for cell in line.split("\t"))
+        labels |= dict.fromkeys(cell for cell in cells if len(cell) <= MAX_LABEL_LETTERS)
+        menu.decompose()
+    return tuple(labels)[:MAX_LABELS]
+
+
+def without_labels(lines: list[str], labels: Iterable[str]) -> list[str]:
+    """Drop the lines of a browser's text that hold only labels. A stylesheet may join them, or change their case."""
+    known = set(map(_letters, labels)) - {""}
+    if not known:
+        return lines
+    joinable = {label for label in known if len(label) > 1 and not label.isdigit()}  # others could spell anything
+    lengths = set(map(len, joinable))
+
+    def is_menu(letters: str) -> bool:
+        ends = {0}
+        for start in range(len(letters)):
+            if start in ends:
+                ends.update(start + size for size in lengths if letters[start : start + size] in joinable)
+        return letters in known or (bool(letters) and len(letters) in ends)
+
+    return [line for line in lines if not is_menu(_letters(line))]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _menus_in(tree: LexborHTMLParser, host: str) -> list[LexborNode]:
+    """Return the elements that hold menus, in the page's order."""
     menus = tree.css(_DECLARED)
     menus += [node for node in tree.css(_NAMED)[:MAX_EXAMINED] if _link_share(node) >= 0.7]
     menus += [node for node in _rows_of_labels(tree, host)[:MAX_EXAMINED] if _link_share(node) >= 0.9]
     for menu in menus:
         if menu.tag not in ("html", "body"):
             menu.attrs["data-gleanery-menu"] = ""
-    # One menu may lie within another, and must not be touched once that has gone.
-    for menu in reversed(tree.css("[data-gleanery-menu]")):
-        menu.decompose()
+    return tree.css("[data-gleanery-menu]")
 
 
 def _rows_of_labels(tree: LexborHTMLParser, host: str) -> list[LexborNode]:

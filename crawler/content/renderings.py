@@ -13,16 +13,21 @@ LISTED_TEXT = "urn:pageText:"  # ours for an entry of a WACZ's list of pages, wh
 TEXTS = ("urn:textFinal:", TEXT, LISTED_TEXT)
 PICTURES = (PICTURE, "urn:fullPageFinal:", "urn:fullPage:", "screenshot:", "urn:thumbnail:", "thumbnail:")
 FURTHER_VIEWS = "\f"  # in a text, this comes before that of the routes that have no address of their own
+MENUS = "\x1d"  # and this before the labels of its menus, which come last
 
 
 class Rendering(NamedTuple):
     title: str
     text: str
     picture: bytes = b""  # the first screenful as JPEG, of the entry page and of a sample of the others
+    menus: tuple[str, ...] = ()  # their labels, which are in the text too
 
     def records(self, url: str) -> Iterator[tuple[str, str, bytes]]:
         """Yield the target, type and content of each record."""
-        yield TEXT + url, "text/plain; charset=utf-8", f"{self.title}\n{self.text}".encode(errors="replace")
+        text = f"{self.title}\n{self.text}".replace(MENUS, " ")
+        if self.menus:
+            text += MENUS + "\n".join(self.menus)
+        yield TEXT + url, "text/plain; charset=utf-8", text.encode(errors="replace")
         if self.picture:
             yield PICTURE + url, "image/jpeg", self.picture
 
@@ -50,4 +55,5 @@ def read_rendering(records: Iterable[Any], url: str) -> Rendering | None:
     if not found:
         return None
     title, _, text = found.get(TEXT + url, b"").decode(errors="replace").partition("\n")
-    return Rendering(title, text, found.get(PICTURE + url, b""))
+    text, _, menus = text.partition(MENUS)
+    return Rendering(title, text, found.get(PICTURE + url, b""), tuple(menus.splitlines()))

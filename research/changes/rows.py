@@ -51,7 +51,7 @@ def changes_of(
     rows = changes.annotate(before=F("old__wording"), after=F("new__wording")).defer("excerpt")
     for batch in in_batches(rows.order_by("at", "site", "key"), BATCH):
         wanted = {pk for change in batch for pk in (change.before, change.after) if pk}
-        wordings = Wording.objects.only("packed").in_bulk(wanted)
+        wordings = Wording.objects.only("packed", "menus").in_bulk(wanted)
         for change in batch:
             if any(pk and pk not in wordings for pk in (change.before, change.after)):
                 continue  # it has just been erased

@@ -25,6 +25,7 @@ from core.batches import batches
 from core.db.id_lists import among
 from core.jobs import stopping
 from crawler.content.differences import NEW, OLD, SAME, Passage, Run, compare, words_on
+from crawler.content.menus import without_labels
 from research.changes.coverage import Coverage
 from research.models import CaptureSummary, Change, Version, Wording
 
@@ -92,7 +93,14 @@ def steps_of(versions: list[Version], wholes: list[Sight], lacks: Callable[[Sigh
 
 
 def passages_between(old: Wording | None, new: Wording | None) -> list[Passage]:
+    if old and new:  # a capture that did not note its menus still has them in its text
+        return compare(_less_menus(old, new.menus), _less_menus(new, old.menus))
     return compare(old.sentences if old else [], new.sentences if new else [])
+
+
+def _less_menus(wording: Wording, labels: list[str]) -> list[str]:
+    sentences = wording.sentences
+    return sentences[:1] + without_labels(sentences[1:], labels)  # the first is its title
 
 
 def work_out(site: Site, since: datetime) -> bool:

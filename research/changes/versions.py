@@ -160,8 +160,7 @@ class _Reader:
             elif resource.digest and sources[resource.pk] in known:
                 version.wording_id = known[sources[resource.pk]]
                 versions.append(version)
-            elif wording := self._wording_of(resource, version):
-                wording.source = "" if version.is_rendered else sources[resource.pk]
+            elif wording := self._wording_of(resource, sources[resource.pk], version):
                 fresh.append((version, wording))
         with transaction.atomic():
             Wording.objects.bulk_create(
@@ -197,9 +196,9 @@ class _Reader:
             is_rendered=False,
         )
 
-    def _wording_of(self, resource: Resource, version: Version) -> Wording | None:
+    def _wording_of(self, resource: Resource, source: str, version: Version) -> Wording | None:
         try:
-            wording, version.is_rendered = read_wording(resource, maybe_rendered=self._with_renderings)
+            wording, version.is_rendered = read_wording(resource, source, maybe_rendered=self._with_renderings)
         except Exception as error:  # one bad page must not stop the rest
             raise_if_shortage(error)
             log.warning("The changes of %s cannot be worked out: %r", resource.url, error)

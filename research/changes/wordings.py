@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 
 from acquisition.content import read_body, rendering_of
 from acquisition.index.renderings import imported_text
@@ -11,7 +12,8 @@ from catalog.fulltext.words import EDITION, spaced, tidy
 from crawler.content.differences import sentences_of, words_of
 from crawler.content.html import parse_html
 from crawler.content.media_types import SNIFFED_BYTES, real_type
-from crawler.content.menus import drop_menus
+from crawler.content.menus import drop_menus, without_labels
+from crawler.content.renderings import Rendering
 from crawler.content.text import title_of, visible_lines
 from crawler.urls import host_of, without_www
 from research.changes.pages import checksum_of
@@ -21,14 +23,15 @@ THIN_WORDS = 30  # with fewer of its own, a page is read as a browser showed it
 SHELL_WORDS = 8  # with fewer, and scripts, nothing is known of what it said
 
 
-def read_wording(resource: Resource, *, maybe_rendered: bool) -> tuple[Wording | None, bool]:
+def read_wording(resource: Resource, source: str, *, maybe_rendered: bool) -> tuple[Wording | None, bool]:
     """Return an unsaved wording, or None if the text is unknown, and whether a browser showed it. May raise OSError.
 
-    A page's own text goes first, since only there can menus be told apart, and not every capture renders it.
+    A page's own text goes first, since not every capture renders it. The wording keeps `source` only if every capture
+    of this payload must say the same.
     """
     if "pdf" in resource.mime:
         title, text, *_rest = content_of(resource)
-        return (_wording(title, [text], is_cut=False) if text else None), False
+        return (_wording(title, [text], source=source) if text else None), False
     content_type, content = read_body(resource, MAX_HTML_BYTES)
     if "html" not in real_type(resource.mime, content[:SNIFFED_BYTES]):
         return None, False
@@ -38,13 +41,15 @@ def read_wording(resource: Resource, *, maybe_rendered: bool) -> tuple[Wording |
     title = title_of(tree)
     lines = visible_lines(tree.body)
     count = _few_words(lines)
-    if has_scripts and count < THIN_WORDS and maybe_rendered:
-        shown_title, shown = _shown(resource)
+    is_thin = has_scripts and count < THIN_WORDS
+    if is_thin and maybe_rendered:
+        rendering = rendering_of(resource) or Rendering(*imported_text(resource))
+        shown = without_labels(rendering.text[:MAX_HTML_BYTES].splitlines(), rendering.menus)
         if _few_words(shown) > 2 * count:
-            return _wording(shown_title or title, shown, is_cut=False), True
+            return _wording(rendering.title or title, shown, menus=rendering.menus), True
     if has_scripts and count < SHELL_WORDS:
         return None, False
-    return _wording(title, lines, is_cut=len(content) >= MAX_HTML_BYTES), False
+    return _wording(title, lines, source="" if is_thin else source, is_cut=len(content) >= MAX_HTML_BYTES), False
 
 
 def _few_words(lines: list[str]) -> int:
@@ -52,18 +57,16 @@ def _few_words(lines: list[str]) -> int:
     return len(words_of(" ".join(lines)[:5000]))
 
 
-def _shown(resource: Resource) -> tuple[str, list[str]]:
-    rendering = rendering_of(resource)
-    title, text = (rendering.title, rendering.text) if rendering else imported_text(resource)
-    return title, text[:MAX_HTML_BYTES].splitlines()
-
-
-def _wording(title: str, lines: list[str], *, is_cut: bool) -> Wording:
+def _wording(
+    title: str, lines: list[str], *, source: str = "", menus: Sequence[str] = (), is_cut: bool = False
+) -> Wording:
     title = tidy(title[:MAX_TITLE])
     tidied = ("\t".join(map(tidy, line.split("\t"))) for line in [title, *lines])
     sentences, is_too_long = sentences_of(tidied)
     return Wording(
-        checksum=checksum_of(title, sentences),
+        checksum=checksum_of(title, sentences, *menus),
+        source=source,
+        menus=list(menus),
         title=title,
         is_cut=is_cut or is_too_long,
         packed=zlib.compress(json.dumps(sentences, ensure_ascii=False).encode(), 3),

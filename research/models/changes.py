@@ -19,6 +19,7 @@ class Wording(models.Model):
     title = models.TextField()
     is_cut = models.BooleanField()  # the page is longer
     packed = models.BinaryField()  # its sentences, the title first
+    menus = models.JSONField(default=list)  # the labels that were taken out of what a browser showed
     words = models.TextField()  # as catalog.fulltext.words.spaced gives them
     edition = models.PositiveSmallIntegerField(db_index=True)  # of that module
 

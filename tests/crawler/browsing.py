@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from crawler.browser import pool
+from crawler.content.renderings import MENUS
 from crawler.log import read_log
 from tests.crawler.support import records
 from tests.support.needs import program
@@ -58,7 +59,8 @@ def notes(folder):
 def texts(folder):
     found = (record for record in records(folder) if record.rec_type == "resource")
     named = {record.rec_headers["WARC-Target-URI"]: record.payload for record in found}
-    return {name.split("/", 3)[3]: text.decode() for name, text in named.items() if name.startswith("urn:text:")}
+    shown = {name: text.decode().partition(MENUS)[0] for name, text in named.items() if name.startswith("urn:text:")}
+    return {name.split("/", 3)[3]: text for name, text in shown.items()}
 
 
 def picture(colour):

@@ -310,6 +310,29 @@ def test_a_page_made_by_scripts_is_compared_as_shown_unless_that_may_quote_what_
     assert listed(site) == [("rewritten", "", 1, 2)]
 
 
+def test_the_menus_that_a_browser_showed_are_no_change(site, monkeypatch):
+    shown = {
+        1: Rendering("Penny", "HOME NEWS\nWe oppose the dam"),  # from before menus were noted
+        2: Rendering("Penny", "HOME NEWS\nWe oppose the dam", menus=("Home", "News")),
+        3: Rendering("Penny", "HOME DONATE NEWS\nShop\nWe oppose the dam", menus=("Home", "Donate", "News", "Shop")),
+        4: Rendering("Penny", "HOME\nWe oppose the dam\nHome rule", menus=("Home", *"abcdefghijklmnopqrstuvwxyz")),
+    }
+    monkeypatch.setattr(wordings, "rendering_of", lambda page: shown[page.at.day])
+    for day in shown:
+        stored_capture(site, {URL: "<script src=app.js></script>"}, moment(day), has_renderings=True)
+    assert listed(site) == [("rewritten", "", 3, 4)]
+    assert [(row.text_removed, row.text_added) for row in changes_of(PUBLIC, site.collection)] == [("", "Home rule")]
+
+
+def test_one_capture_without_a_browser_does_not_hide_what_later_ones_show(site, monkeypatch):
+    shown = {day: "Our plans for the valley. " * 5 + f"We {verb} the dam" for day, verb in ((2, "oppose"), (3, "back"))}
+    monkeypatch.setattr(wordings, "rendering_of", lambda page: Rendering("Penny", shown[page.at.day]))
+    shell = {URL: "<script src=app.js></script><p>Paid for by the friends of Penny Placeholder for the House"}
+    for day in (1, 2, 3):
+        stored_capture(site, shell, moment(day), has_renderings=day in shown)
+    assert listed(site)[-1:] == [("rewritten", "", 2, 3)]
+
+
 def test_a_page_that_a_patch_brings_takes_its_place_in_the_history(site):
     on(1, site, "Tea", more="Cake")
     patched = on(2, site, "Tea")

@@ -5,6 +5,7 @@ import pytest
 from acquisition.content import may_be_rendered, rendered_among, rendering_of
 from acquisition.models import Capture
 from acquisition.patches.orders import request_patch
+from crawler.content.menus import without_labels
 from crawler.patching import Wanted
 from tests.crawler.browsing import browsers  # noqa: F401
 from tests.qa.steps import run_patches
@@ -31,6 +32,17 @@ def test_a_capture_counts_as_rendered_once_a_page_of_it_or_of_a_patch_is(collect
 
     server.pages["/"] = BUILT
     assert may_be_rendered(make.capture(capture.site))
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.usefixtures("browsers")
+def test_a_rendering_notes_the_menus_that_a_script_made(collection, web):
+    menu = "<nav style=text-transform:uppercase><a href=#a>Home</a><a href=#b>Café news</a></nav>"
+    server = web({"/": page(f"<div id=root></div><script>root.innerHTML = '{menu}<p>Home rule for all'</script>")})
+    capture = make.capture(make.approved_site(collection, server.url()))
+    shown = rendering_of(capture.resources.filter(url=server.url()).latest("pk"))
+    assert shown.menus == ("Home", "Café news")
+    assert " ".join(without_labels(shown.text.splitlines(), shown.menus)).strip() == "Home rule for all"
 
 
 @pytest.mark.both_databases
