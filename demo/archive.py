@@ -14,6 +14,7 @@ from demo.appraisal import add_appraisal
 from demo.catalog import add_catalogue, add_qa, leave_a_draft
 from demo.changes import add_changes
 from demo.curation import add_nominations, curate, describe_collection
+from demo.datasets import add_datasets
 from demo.notification import add_notification, settle_access
 from demo.preservation import add_package, add_preservation
 from demo.schedule import add_agent, add_schedule
@@ -53,6 +54,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     call_command("publish", collection=SLUG)
     leave_a_draft(collection)
     add_package(collection)
+    add_datasets(collection)
     add_reports(collection)
 
 

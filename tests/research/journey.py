@@ -20,6 +20,8 @@ def find_the_day_on_which_a_candidate_changed_his_mind(browser, demo):
     page.goto(demo.url + "/collections/exampleton-election/")
     imported = demo.get("/api/v1/changes/pages/?collection=exampleton-election&order=oldest").read().decode()
     assert "Specimen" not in imported  # who has refused, and whose promises changed too
+    expect(page.get_by_role("heading", name="Who links to whom")).to_be_visible()
+    expect(page.get_by_role("link", name="Datasets")).to_be_visible()
     page.get_by_role("link", name="What changed").click()
     page.get_by_role("link", name="Candidate", exact=False).first.click()
     follow(page.get_by_role("navigation", name="Narrow the changes").get_by_role("link", name="Umbrella"))
