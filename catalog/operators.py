@@ -24,9 +24,10 @@ _IN_HEBREW_WORD = re.compile('(?<=[א-ת])"(?=[א-ת])')  # where it marks an ab
 _TOKEN = re.compile(
     r"""(?P<open>\() | (?P<close>\))
     | (?P<operator>(?:OR|AND|NOT)(?![^\s()"]))
-    | (?P<minus>[-‐‑−–—](?=[^\s)]))
+    | (?P<minus>[-‐‑−‒–—―](?=[^\s)]))
     | \+?(?P<field>[A-Za-z]+):(?=[^\s/]) | (?P<empty_field>(?i:site|title)):(?!\S)
     | "(?P<quoted>[^"]*)"(?P<suffix>[*~^]?)
+    | ['‘‚](?P<single>\w[^"]*?)['’‘](?![^\s)])
     | (?P<bare>[^\s()"](?:[^\s()"]|\([^\s()"]*\))*)
     | (?P<stray>")""",
     re.VERBOSE,
@@ -34,6 +35,7 @@ _TOKEN = re.compile(
 _VALUE = re.compile(r'(?P<bare>[^\s()"]+)')  # of site:, where a colon or a minus is no operator
 # What other search engines read as an operator.
 _FOREIGN = re.compile(r"\|\|?|&&|(NEAR|AROUND|ADJ)([/(]?\d+\)?)?|[!~]\w.*|\w+(~[\d.]*|\^[\d.]+)|\w+\?\w+|\w+\|[\w|]+")
+_JOINED_OPERATOR = re.compile(r"[,;+](-[^\W\d]|(site|title):)", re.IGNORECASE)
 
 T = TypeVar("T")
 
@@ -116,7 +118,9 @@ def _token(match: re.Match[str]) -> _Token:
             message = _("“%(text)s” is not an operator here: only site: and title: are. To find it, put it in quotes.")
             refuse(message, text=match[0])
         return _Token("field", Term("", _FIELDS[match["field"].lower()]))
-    return _Token("term", _bare(match[0]) if kind == "bare" else _quoted(match))
+    if kind == "single":
+        return _Token("term", _quoted(match["single"], ""))
+    return _Token("term", _bare(match[0]) if kind == "bare" else _quoted(match["quoted"], match["suffix"]))
 
 
 def _bare(text: str) -> Term:
@@ -125,16 +129,18 @@ def _bare(text: str) -> Term:
     if _FOREIGN.fullmatch(text):
         message = _("“%(text)s” is not an operator here. Use OR, a minus or a final *, or put the words in quotes.")
         refuse(message, text=text)
+    if _JOINED_OPERATOR.search(text):
+        refuse(_("In “%(text)s”, put a space before the minus, site: or title:."), text=text)
     start = text.removesuffix("*")
     if "*" in start or (start != text and not WORD.search(start[-1:]) and start[-1:].isascii()):
         refuse(_("A * can only end a word, as in elect*."))
     return Term(start, is_prefix=start != text)
 
 
-def _quoted(match: re.Match[str]) -> Term:
-    if match["suffix"] or "*" in match["quoted"]:
-        refuse(_("Words in quotes are found exactly, so “%(text)s” cannot be used there."), text=match["suffix"] or "*")
-    return Term(match["quoted"], is_quoted=True)
+def _quoted(text: str, suffix: str) -> Term:
+    if suffix or "*" in text:
+        refuse(_("Words in quotes are found exactly, so “%(text)s” cannot be used there."), text=suffix or "*")
+    return Term(text, is_quoted=True)
 
 
 class _Reader(Generic[T]):
