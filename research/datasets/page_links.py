@@ -36,6 +36,8 @@ class LinkReader:
 
     def links_of(self, capture: Capture, pages: list[Any], own_key: str) -> Links:
         """Return the links of these pages, and maybe of others. `own_key` is that of the capture's front page."""
+        if capture.pk in self._selection.as_sent:  # the browser may have made links of something closed
+            return dict(self._from_pages(pages))
         kept = CaptureLinks.objects.filter(capture=capture, own_key=own_key).first()
         links = _unpacked(kept.packed) if kept else {}
         unread = [page for page in pages if page.pk not in links]

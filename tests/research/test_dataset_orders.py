@@ -22,8 +22,9 @@ from collection.sites.merge import merge_sites
 from preservation.erasure import orders as erasures
 from preservation.stores.rounds import look_after_stores
 from preservation.tasks import write_closures
+from research.changes.tasks import catch_up
 from research.datasets import builder, limits, tasks
-from research.models import CaptureLinks, Dataset, LinkPicture
+from research.models import CaptureLinks, Change, Dataset, LinkPicture, Wording
 from tests.access.scene import days_ago
 from tests.research.election import PENNY, SAM, Election, built, downloaded, ordered, read
 from tests.stateful.installation import Installation
@@ -149,6 +150,8 @@ def test_an_erasure_removes_the_file_and_a_restore_reopens_nothing(transactional
         election.offer("everyone")
         erased, kept = built(reader), built(reader, sites="type=press")
         tasks.draw_links()
+        catch_up()
+        assert "pipeline" in reader.get("/collections/vote/changes/").text
         look_after_stores()
         installation.back_up()
         assert not list(installation.live.glob("backup/**/dataset"))
@@ -161,6 +164,8 @@ def test_an_erasure_removes_the_file_and_a_restore_reopens_nothing(transactional
         installation.restore()
         look_after_stores()
         assert details_of(collection).datasets == "researchers" and ordered(reader).status_code == 401
+        assert "pipeline" not in str([*Wording.objects.values("words"), *Change.objects.values()])
+        assert reader.get("/api/v1/search/pages/?q=pipeline").json()["count"] == 0
         researcher = election.cast.api("researcher")
         assert [read(researcher, each)["state"] for each in (erased, kept)] == ["withdrawn"] * 2
         assert not LinkPicture.objects.exists() and not CaptureLinks.objects.filter(capture__site=election.penny)

@@ -12,6 +12,7 @@ from django.core.management import CommandError, call_command
 from access.policy.withholding import set_withheld
 from catalog.fulltext.indexer import index_all
 from collection.models import Contact, Site
+from crawler.outlinks import Anchor, Document
 from research.datasets import page_links, writers
 from research.datasets.files import type_of
 from research.datasets.tasks import draw_links
@@ -103,6 +104,17 @@ def test_a_crawls_links_come_from_its_list_and_are_read_once(collection, web, ex
     monkeypatch.setattr(page_links, "listed_documents", None)
     assert select("target, pages, links", first) == [("friend.example", 1, 1)]
     assert export("links", "again.csv").read_bytes() == first.read_bytes() and CaptureLinks.objects.count() == 1
+
+
+def test_links_that_a_browser_made_of_closed_data_are_left_out(election, export, monkeypatch):
+    pages = {PENNY: "<script></script><a href=http://sent.example/>A</a>", PENNY + "data": Reply(b"{}", "text/json")}
+    capture = stored_capture(election.penny, pages, DAYS[-1] + timedelta(1), has_renderings=True)
+    shown = Document(PENNY, "text/html", [Anchor("http://sent.example/"), Anchor("http://secret.example/")], [], [])
+    monkeypatch.setattr(page_links, "listed_documents", lambda each: [shown] if each == capture else [])
+    assert "secret.example" in export("links", "before.csv").read_text()
+    election.take_down(PENNY + "data")
+    after = export("links", "after.csv").read_text()
+    assert "sent.example" in after and "secret.example" not in after
 
 
 @pytest.mark.both_databases
