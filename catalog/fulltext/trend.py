@@ -20,7 +20,7 @@ from catalog.fulltext.index.copies import EPOCH, milliseconds
 from catalog.fulltext.index.visibility import YEARS
 from catalog.fulltext.results import Found
 from catalog.fulltext.search import Question
-from catalog.fulltext.syntax import AllOf, Node, Not, OnSites
+from catalog.fulltext.syntax import AllOf, AnyOf, Node, Not, OnSites
 
 MAX_SERIES = 6
 _STEPS = {"day": 45, "week": 280, "month": 2900}  # the most days that each is used for; then come years
@@ -92,9 +92,16 @@ class _Cells:
 
 def _sites_in(query: Node | None) -> Node | None:
     """Return the part of a query that chooses sites, since that narrows what the matches are set against."""
-    parts = query.parts if isinstance(query, AllOf) else ()
-    chosen = tuple(part for part in parts if isinstance(part.part if isinstance(part, Not) else part, OnSites))
+    if not isinstance(query, AllOf):
+        return query if _only_chooses_sites(query) else None
+    chosen = tuple(filter(None, map(_sites_in, query.parts)))
     return AllOf(chosen) if chosen else None
+
+
+def _only_chooses_sites(node: Node | None) -> bool:
+    if isinstance(node, AllOf | AnyOf):
+        return all(map(_only_chooses_sites, node.parts))
+    return _only_chooses_sites(node.part) if isinstance(node, Not) else isinstance(node, OnSites)
 
 
 def _periods(question: Question, times: np.ndarray) -> tuple[str, list[Period]]:

@@ -24,7 +24,7 @@ _LEFT = 62
 _RIGHT = 684
 _TOP = 14
 _BOTTOM = 288
-_MAX_LABELS = 6  # of periods
+_MAX_LABELS = 4  # of periods; more would touch on a phone
 _GRID = 4  # lines above the base
 
 

@@ -101,8 +101,10 @@ def test_the_chart_sets_matches_against_what_was_captured(scene, reader):
     assert "Nov 2002: 3<" in reader.get("/search/chart/?q=tax&measure=pages").text
     rows = list(csv.reader(make.body(reader.get("/search/chart/?q=tax&until=2002&format=csv")).decode().splitlines()))
     assert rows[1] == ["2002-11-05", "2002-11-05", "All pages", "2", "4"]
-    (own,) = reader.get("/api/v1/search/chart/?q=tax+site:republican.example").json()["series"]
-    assert own["captured"][0] == 2
+    for sites in ("site:republican.example", "(site:republican.example OR site:other.example)"):
+        for words in ("tax", ""):
+            (own,) = reader.get("/api/v1/search/chart/", {"q": f"{words} {sites}"}).json()["series"]
+            assert own["captured"][0] == 2
     assert "No page matches" in reader.get("/search/chart/?q=zebra").text
 
 
