@@ -14,7 +14,8 @@ from access.policy.viewers import Viewer, staff_viewer, viewer_of
 from catalog.drill.layouts import MAX_PER_PAGE
 from catalog.fulltext.filters import SearchForm
 from catalog.fulltext.hits import hits_of
-from catalog.fulltext.search import Order, find
+from catalog.fulltext.question import Order
+from catalog.fulltext.search import find
 from catalog.models import Text
 from catalog.models.records import PER_PAGE
 from core.api.errors import refuse_others

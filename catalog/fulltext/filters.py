@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from access.policy.decision import Viewer, visible_collections
 from catalog.drill.facets import FIELD_PREFIX
 from catalog.fulltext.query import QuestionForm
-from catalog.fulltext.search import Question
+from catalog.fulltext.question import Question
 from collection.models import Field
 
 FACETS = ("collection", "type", "site", "language", "kind")  # and those of the collections' own fields

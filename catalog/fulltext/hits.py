@@ -19,7 +19,7 @@ from acquisition.models import Resource
 from catalog.fulltext import feed_items
 from catalog.fulltext.extraction import MAX_TITLE
 from catalog.fulltext.forms_of_words import Forms
-from catalog.fulltext.search import Match
+from catalog.fulltext.question import Match
 from catalog.fulltext.syntax import Node
 from catalog.fulltext.words import WORD, spaced, tidy
 from catalog.models import Text, Words

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import Viewer, listed, visible_collections
 from catalog.fulltext.parser import MAX_WORDS, parse
-from catalog.fulltext.search import Order, Question
+from catalog.fulltext.question import Order, Question
 from catalog.fulltext.syntax import Node
 from catalog.models import Text
 from catalog.operators import MAX_CHARACTERS

@@ -14,7 +14,7 @@ from catalog.fulltext.index import lookup
 from catalog.fulltext.index.copies import EPOCH, KINDS, milliseconds
 from catalog.fulltext.index.postings import runs_in, spread
 from catalog.fulltext.index.visibility import Sites, View, view_for
-from catalog.fulltext.search import Match, Order, Question
+from catalog.fulltext.question import Match, Order, Question
 from catalog.models import Text
 from core.db.id_lists import ids_of
 

@@ -18,8 +18,8 @@ from access.policy.rules import start_of
 from catalog.fulltext.facets import Tally, commonest
 from catalog.fulltext.index.copies import EPOCH, milliseconds
 from catalog.fulltext.index.visibility import YEARS
+from catalog.fulltext.question import Question
 from catalog.fulltext.results import Found
-from catalog.fulltext.search import Question
 from catalog.fulltext.syntax import AllOf, AnyOf, Node, Not, OnSites
 
 MAX_SERIES = 6

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 
 from access.policy.decision import Viewer
 from catalog.fulltext.filters import SearchForm
-from catalog.fulltext.search import Match as Match
+from catalog.fulltext.question import Match as Match
 from catalog.fulltext.search import find
 
 

@@ -18,7 +18,8 @@ from catalog.drill.keywords import keywords_in
 from catalog.drill.path import Option
 from catalog.fulltext.filters import SearchForm
 from catalog.fulltext.hits import hits_of
-from catalog.fulltext.search import Match, Order, Question, find
+from catalog.fulltext.question import Match, Order, Question
+from catalog.fulltext.search import find
 from catalog.models import Record
 from catalog.models.records import PER_PAGE
 from catalog.records.publication import public_records

@@ -10,7 +10,8 @@ from acquisition.models import Capture, Resource
 from catalog.fulltext.hits import hits_of
 from catalog.fulltext.indexer import index_all
 from catalog.fulltext.parser import parse
-from catalog.fulltext.search import Order, Question, find
+from catalog.fulltext.question import Order, Question
+from catalog.fulltext.search import find
 from crawler.surt import url_key
 from tests.support.content_routes import STAMP, URL
 from tests.support.make import body

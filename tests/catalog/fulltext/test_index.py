@@ -18,7 +18,8 @@ from acquisition.models import Capture, Resource
 from catalog.fulltext import indexer, results, tasks, words
 from catalog.fulltext.index import copies, postings, segments, visibility
 from catalog.fulltext.inflections import stems
-from catalog.fulltext.search import Question, find
+from catalog.fulltext.question import Question
+from catalog.fulltext.search import find
 from catalog.fulltext.syntax import AllOf, AnyOf, InTitle, Not, Phrase, Prefix, Word
 from catalog.fulltext.versions import matching_versions
 from catalog.models import Change, Postings, Segment, Text, TextCopy, Words
