@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.core.management import call_command
 from django.db import transaction
 
+from catalog.fulltext.indexer import index_all
 from collection.lifecycle import create_collection
 from collection.models import Collection, Term
 from collection.seedlists.importer import import_seeds
@@ -54,6 +55,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     call_command("publish", collection=SLUG)
     leave_a_draft(collection)
     add_package(collection)
+    index_all()  # or the first searches would find nothing
     add_datasets(collection)
     add_reports(collection)
 

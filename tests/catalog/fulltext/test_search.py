@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from access.policy.withholding import set_withheld
-from catalog.fulltext import search
 from catalog.fulltext.hits import snippet
 from catalog.fulltext.index import former
+from catalog.fulltext.question import Question
 from catalog.fulltext.words import spaced, tidy
 from collection.sites.merge import merge_sites
 from tests.access.scene import Scene
@@ -188,7 +188,7 @@ def test_a_bad_question_is_explained_beside_its_field(scene, reader):
 
 
 def test_a_period_ends_with_its_last_day():
-    assert search.Question(until=date(2026, 3, 31)).period[1] == datetime(2026, 4, 1, tzinfo=UTC)
+    assert Question(until=date(2026, 3, 31)).period[1] == datetime(2026, 4, 1, tzinfo=UTC)
 
 
 TEXTS = st.lists(st.text() | st.sampled_from([*"\"'\\*:&|!()^_ ½ŉ\u0301", "NEAR", "<->", "tax", "選"])).map("".join)
