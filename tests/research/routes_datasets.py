@@ -2,6 +2,7 @@ from functools import cache
 
 from access.policy.permissions import set_dataset_audience
 from catalog.records.publication import publish_collection
+from qa.checks.runner import check_waiting
 from research.datasets import builder, orders
 from research.datasets.subjects import Subject
 from tests.support import make
@@ -15,6 +16,7 @@ RESEARCHERS = STAFF | {"researcher"}
 @cache
 def offered(world):
     stored_capture(make.approved_site(world.collection, URL), {URL: "Hello"})
+    check_waiting()  # or the next collection's lines would check it
     publish_collection(world.collection, None)
     set_dataset_audience(world.collection, None, "researchers")
     return [world.slug]

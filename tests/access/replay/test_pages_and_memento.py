@@ -47,7 +47,7 @@ def test_the_calendar_shows_a_year_at_a_time(later, replay):
 def test_the_calendar_names_a_single_day_once(scene, replay):
     stored_capture(scene.site, {URL: "Later that day"}, ELECTION_DAY + timedelta(hours=1))
     opening = LexborHTMLParser(replay.get(f"/web/*/{URL}").text).css_first(".opening").text()
-    assert " ".join(opening.split()).endswith("2 captures, all on 5 November 2002.")
+    assert " ".join(opening.split()).endswith("2 captures, all on 5 November 2002. See when its text changed")
 
 
 def test_a_reader_without_javascript_is_led_to_the_words_of_the_page(scene, replay):
