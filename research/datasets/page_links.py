@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from acquisition.content import read_body
+from acquisition.content import may_be_rendered, read_body
 from acquisition.links.documents import DamagedListError, anchors_in, listed_documents
 from acquisition.links.site_matching import SiteMatcher, unwrapped
 from acquisition.models import Capture, Resource
@@ -36,7 +36,8 @@ class LinkReader:
 
     def links_of(self, capture: Capture, pages: list[Any], own_key: str) -> Links:
         """Return the links of these pages, and maybe of others. `own_key` is that of the capture's front page."""
-        if capture.pk in self._selection.as_sent:  # the browser may have made links of something closed
+        # A browser may have made links of something that is closed or erased.
+        if capture.pk in self._selection.as_sent or (may_be_rendered(capture) and capture.erased_records.exists()):
             return dict(self._from_pages(pages))
         kept = CaptureLinks.objects.filter(capture=capture, own_key=own_key).first()
         links = _unpacked(kept.packed) if kept else {}

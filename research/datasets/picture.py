@@ -7,10 +7,13 @@ from datetime import timedelta
 from itertools import chain
 from typing import NamedTuple
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from access.policy.decision import PUBLIC, listed, visible_collections, visible_resources
 from acquisition.links.site_matching import recommends
+from acquisition.models import Resource
+from catalog.models import Unrendered
 from collection.models import Collection, Site
 from core.db.id_lists import among, ids_of
 from core.jobs import stopping
@@ -35,6 +38,7 @@ class Drawn(NamedTuple):
     source: int
     target: int | str  # a site of the collection, or another's address
     pages: list[int]  # their resources
+    is_as_sent: bool = False  # whether the links that a browser made were left out
 
 
 class Arrow(NamedTuple):
@@ -77,13 +81,17 @@ def arrows_of(collection: Collection) -> list[Arrow]:
         return []
     pages = among({pk for link in links for pk in link.pages})
     visible = set(ids_of(visible_resources(PUBLIC).filter(pk__in=pages, is_orphan=False)))
+    # In these, a browser may have made links of something that has closed since they were drawn.
+    is_unrendered = Exists(Unrendered.objects.filter(pk=OuterRef("capture")))
+    quoting = set(ids_of(Resource.objects.filter(is_unrendered, pk__in=pages)))
     ids = {end for link in links for end in (link.source, link.target) if isinstance(end, int)}
     sites = Site.objects.filter(listed(PUBLIC), merged_into=None).select_related("producer", "record").in_bulk(ids)
     arrows = []
     for link in links:
         target = sites.get(link.target) if isinstance(link.target, int) else link.target
         count = len(visible.intersection(link.pages))
-        if count and target and link.source in sites:
+        is_trusted = link.is_as_sent or quoting.isdisjoint(link.pages)
+        if count and is_trusted and target and link.source in sites:
             arrows.append(Arrow(sites[link.source], target, count))
     return arrows
 
@@ -110,7 +118,10 @@ def _chosen(selection: Selection) -> list[Drawn]:
         if pair[1] in chosen and (pair not in strongest or len(link.pages) >= len(strongest[pair].pages)):
             strongest[pair] = link
     pairs = sorted(strongest, key=lambda pair: (-len(strongest[pair].pages), -scores[pair[1]], str(pair)))
-    return [Drawn(*pair, strongest[pair].pages[:MAX_PAGES]) for pair in pairs[:MAX_LINKS]]
+    return [
+        Drawn(*pair, strongest[pair].pages[:MAX_PAGES], strongest[pair].capture_id in selection.as_sent)
+        for pair in pairs[:MAX_LINKS]
+    ]
 
 
 def _end(node: Node) -> int | str:

@@ -13,6 +13,8 @@ from access.policy.withholding import set_withheld
 from catalog.fulltext.indexer import index_all
 from collection.models import Contact, Site
 from crawler.outlinks import Anchor, Document
+from preservation.erasure import orders as erasures
+from preservation.erasure.index_removal import hide
 from research.datasets import page_links, writers
 from research.datasets.files import type_of
 from research.datasets.tasks import draw_links
@@ -106,15 +108,33 @@ def test_a_crawls_links_come_from_its_list_and_are_read_once(collection, web, ex
     assert export("links", "again.csv").read_bytes() == first.read_bytes() and CaptureLinks.objects.count() == 1
 
 
-def test_links_that_a_browser_made_of_closed_data_are_left_out(election, export, monkeypatch):
+@pytest.mark.both_databases
+@pytest.mark.parametrize("is_erased", [False, True], ids=["taken down", "erased"])
+def test_links_that_a_browser_made_of_closed_data_are_left_out(
+    election, export, reader, monkeypatch, time_machine, is_erased
+):
+    def drawn():
+        drawing = reader.get("/collections/vote/").context["drawing"]
+        return {line.target.name for line in drawing.lines} & {"sent.example", "secret.example"} if drawing else set()
+
     pages = {PENNY: "<script></script><a href=http://sent.example/>A</a>", PENNY + "data": Reply(b"{}", "text/json")}
     capture = stored_capture(election.penny, pages, DAYS[-1] + timedelta(1), has_renderings=True)
     shown = Document(PENNY, "text/html", [Anchor("http://sent.example/"), Anchor("http://secret.example/")], [], [])
     monkeypatch.setattr(page_links, "listed_documents", lambda each: [shown] if each == capture else [])
     assert "secret.example" in export("links", "before.csv").read_text()
-    election.take_down(PENNY + "data")
+    draw_links()
+    assert drawn() == {"sent.example", "secret.example"}
+    if is_erased:
+        hide(erasures.order_erasure(erasures.draft([PENNY + "data"], "Case 7"), None))
+        assert "secret.example" not in export("links", "all.csv", "--with-closed").read_text()
+    else:
+        election.take_down(PENNY + "data")
+    assert "secret.example" not in drawn()
     after = export("links", "after.csv").read_text()
     assert "sent.example" in after and "secret.example" not in after
+    time_machine.move_to(datetime.now(UTC) + timedelta(hours=1))
+    draw_links()
+    assert drawn() == {"sent.example"}
 
 
 @pytest.mark.both_databases
