@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from difflib import get_close_matches
 from typing import Any
 
 from django import forms
@@ -11,12 +12,15 @@ from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import Viewer, visible_collections
 from catalog.drill.facets import FIELD_PREFIX
+from catalog.drill.path import NOT_STEPS
 from catalog.fulltext.query import QuestionForm
 from catalog.fulltext.question import Question
 from collection.models import Field
 
 FACETS = ("collection", "type", "site", "language", "kind")  # and those of the collections' own fields
 MAX_VALUE = 500
+_NOT_FILTERS = (*NOT_STEPS, "measure")
+_ALIKE = 0.8  # as difflib measures it: a letter or two may differ
 
 
 def facet_fields(viewer: Viewer) -> QuerySet[Field]:
@@ -36,7 +40,8 @@ class SearchForm(QuestionForm):
         super().__init__(data, viewer)
         self._field_labels: dict[str, str] = {}
         named = [name for name in data if name.startswith(FIELD_PREFIX)]
-        if named or data.get("split"):
+        self._strays = [name for name in data if name not in self.fields and _may_be_filter(name) and data[name]]
+        if named or self._strays or data.get("split"):
             self._field_labels = {FIELD_PREFIX + field.key: field.label for field in facet_fields(viewer).reverse()}
         self._unknown = [name for name in named if name not in self._field_labels]
         for name in named:
@@ -55,6 +60,11 @@ class SearchForm(QuestionForm):
     def asks(self) -> bool:
         return super().asks or bool(self.chosen)
 
+    @property
+    def unused(self) -> list[str]:
+        """Return a few of the parameters that mean nothing to a search, and are not known to be for tracking."""
+        return [Truncator(name).chars(60) for name in self._strays[:5]]
+
     def clean_split(self) -> str:
         key = self.cleaned_data["split"]
         if key and key not in (*FACETS, *self._field_labels):
@@ -65,6 +75,19 @@ class SearchForm(QuestionForm):
         super().clean()
         if self._unknown:
             self.add_error(None, _no_such_facet(self._unknown[0]))
+        else:
+            self._refuse_misnamed_filter()
+
+    def _refuse_misnamed_filter(self) -> None:
+        """Refuse a parameter that is plainly meant as a filter, such as `party` for `by-party`."""
+        spellings = {key.removeprefix(FIELD_PREFIX): key for key in self._field_labels}
+        spellings |= {key: key for key in (*self._field_labels, *self.fields)}
+        for name in self._strays:
+            alike = get_close_matches(name.lower(), spellings, 1, _ALIKE)
+            if alike:
+                names = {"name": Truncator(name).chars(60), "meant": spellings[alike[0]]}
+                self.add_error(None, _("There is no filter “%(name)s”. Did you mean “%(meant)s”?") % names)
+                return
 
     def question(self) -> Question:
         choices = {field.name: self.cleaned_data[field.name] for field in self.chosen}
@@ -73,6 +96,10 @@ class SearchForm(QuestionForm):
             question.since = max(question.since or date.min, date(year, 1, 1))
             question.until = min(question.until or date.max, date(year, 12, 31))
         return question
+
+
+def _may_be_filter(name: str) -> bool:
+    return name not in _NOT_FILTERS and not name.startswith((FIELD_PREFIX, "utm_"))
 
 
 def _no_such_facet(key: str) -> str:

@@ -70,6 +70,18 @@ def test_a_link_outlasts_a_renamed_term_and_a_wrong_one_is_refused(scene, reader
         assert "There is no facet “by-hat”" in reader.get(address).text
 
 
+def test_a_misnamed_filter_is_refused_and_an_unused_parameter_is_named(scene, reader):
+    misnamed = {"party": "by-party", "By_Party": "by-party", "Year": "year", "colection": "collection"}
+    for route in ("/search/", "/search/chart/"):
+        for name, meant in misnamed.items():
+            refused = reader.get(route, {"q": "tax", name: "Green"})
+            assert f"no filter “{name}”. Did you mean “{meant}”?" in refused.text and "found" not in refused.context
+        assert "do not narrow the search: &lt;hat&gt;." in reader.get(route, {"q": "tax", "<hat>": "red"}).text
+        tracked = reader.get(f"{route}?q=tax&utm_source=mail&fbclid=1&page=1&measure=pages&party=")
+        assert len(tracked.context["found"]) == 5 and "do not narrow" not in tracked.text
+    assert "party" in answer(reader, "tax", party="Green")["fields"]
+
+
 def test_all_of_a_facets_options_can_be_had(scene, reader, monkeypatch):
     monkeypatch.setattr(facets, "MAX_SITES", 1)
     (sites,) = (each for each in answer(reader, "tax")["facets"] if each["key"] == "site")
