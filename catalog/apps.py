@@ -6,8 +6,8 @@ class CatalogConfig(AppConfig):
     name = "catalog"
 
     def ready(self) -> None:
-        import catalog.fulltext.receivers  # noqa: F401 - connects them
+        from catalog.fulltext import receivers
         from catalog.fulltext.index import triggers
 
         pre_migrate.connect(triggers.remove, sender=self)
-        post_migrate.connect(triggers.install, sender=self)
+        post_migrate.connect(receivers.follow_migrations, sender=self)

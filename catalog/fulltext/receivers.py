@@ -6,14 +6,29 @@ from access.models import Span, Takedown
 from access.signals import access_changed
 from acquisition.models import Resource
 from acquisition.signals import content_erased, resources_changed
-from catalog.fulltext.indexer import drop_renderings, pages_of, queue_missed, readable, restore_renderings, unindex
+from catalog.fulltext.index import triggers
+from catalog.fulltext.indexer import (
+    drop_renderings,
+    pack_copies,
+    pages_of,
+    queue_missed,
+    readable,
+    restore_renderings,
+    unindex,
+)
 from catalog.fulltext.quotations import quoting_within, rendered
 from catalog.fulltext.tasks import drop_deleted_text, index_text, read_again, review_quotations
-from catalog.models import Text, Unrendered
+from catalog.models import Text, TextCopy, Unrendered
 from collection.models import Site
 from collection.signals import site_merged, sites_changed
 from core.db.id_lists import among
 from core.jobs import enqueue_on_commit
+
+
+def follow_migrations(**signal: Any) -> None:
+    """Pack the copies as part of an upgrade. In a large archive, no search has time to read them from the tables."""
+    if triggers.install() and TextCopy.objects.exists():
+        pack_copies()
 
 
 @receiver(content_erased)

@@ -2,13 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connections
 
+SHARED_FACTOR = 4  # shared work may take so many times the limit, on top of it
+
 _SQLITE_STEPS = 1_000_000  # between two looks at the clock: about 20 ms
 _READS = ("SELECT", "(SELECT", "WITH", "SET LOCAL")
+
+_running: ContextVar["_Clock | None"] = ContextVar("clock", default=None)
 
 
 class TooSlowError(Exception):
@@ -24,6 +29,7 @@ def time_limit(seconds: float, is_called_off: Callable[[], bool] = lambda: False
     """
     connection = connections[DEFAULT_DB_ALIAS]
     clock = _Clock(seconds, is_called_off)
+    token = _running.set(clock)
     try:
         with connection.execute_wrapper(clock.execute):
             yield
@@ -32,8 +38,18 @@ def time_limit(seconds: float, is_called_off: Callable[[], bool] = lambda: False
             raise TooSlowError from error
         raise
     finally:
+        _running.reset(token)
         if connection.vendor == "sqlite" and connection.connection:
             connection.connection.set_progress_handler(None, 0)
+
+
+def shared_work() -> AbstractContextManager[None]:
+    """Count work whose result later requests share against an allowance of its own, and only then against the limit.
+
+    Hold a lock meanwhile, so that one thread does it for all. It cannot be nested.
+    """
+    clock = _running.get()
+    return clock.sharing() if clock else nullcontext()
 
 
 class _Clock:
@@ -42,10 +58,27 @@ class _Clock:
         self._seconds = seconds
         self._began: float | None = None
         self._waited = 0.0
+        self._shared = 0.0
+        self._is_sharing = False
+
+    def spent(self) -> float:
+        worked = 0 if self._began is None else time.thread_time() - self._began
+        return worked + self._waited
 
     def left(self) -> float:
-        worked = 0 if self._began is None else time.thread_time() - self._began
-        return self._seconds - worked - self._waited
+        allowance = SHARED_FACTOR * self._seconds
+        extra = allowance if self._is_sharing else min(self._shared, allowance)
+        return self._seconds + extra - self.spent()
+
+    @contextmanager
+    def sharing(self) -> Iterator[None]:
+        before = self.spent()
+        self._is_sharing = True
+        try:
+            yield
+        finally:
+            self._is_sharing = False
+            self._shared += self.spent() - before
 
     def is_up(self) -> bool:
         return self.left() <= 0 or self._is_called_off()

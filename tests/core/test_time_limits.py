@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
-from core.db.time_limits import TooSlowError, time_limit
+from core.db.time_limits import TooSlowError, shared_work, time_limit
 
 pytestmark = pytest.mark.both_databases
 
@@ -29,3 +29,8 @@ def test_short_statements_add_up_and_writes_are_not_refused(transactional_db):
                 User.objects.exists()
         User.objects.create(username="late")
     assert User.objects.count() == 1
+
+
+def test_shared_work_is_cancelled_too(transactional_db):
+    with pytest.raises(TooSlowError), time_limit(0.01), shared_work():
+        rows_of("SELECT max(n) FROM up", 2_000_000_000)

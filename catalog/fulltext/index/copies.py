@@ -19,6 +19,7 @@ from catalog.fulltext.index.postings import spread
 from catalog.fulltext.index.triggers import BLOCK_BITS, SPANS
 from catalog.models import Change, CopyBlock, Text, TextCopy, new_stamp
 from core.db.id_lists import among, ids_of
+from core.db.time_limits import shared_work
 
 KINDS = ["", *Text.Kind.values]
 HOSTS = 1 << 20  # numbers, which hosts may share
@@ -69,7 +70,7 @@ def current() -> tuple[Copies, Version | None]:
     global _latest
     versions = _versions()
     of_spans = versions.pop(SPANS, None)
-    with _lock:
+    with _lock, shared_work():
         if versions != _latest.versions:
             changed = [number for number, version in versions.items() if _latest.versions.get(number) != version]
             for number in changed:

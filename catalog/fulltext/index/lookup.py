@@ -32,7 +32,7 @@ from catalog.fulltext.syntax import AllOf, AnyOf, InTitle, Node, Not, OnSites, P
 from catalog.models import Postings, Segment, Text
 from core.db.blobs import blobs_by_id
 from core.db.id_lists import among
-from core.db.time_limits import TooSlowError
+from core.db.time_limits import TooSlowError, shared_work
 
 _TOGETHER = 600  # added to a score if the words are next to each other, and again if they are so in the title
 _FORMER_WEIGHT = 500  # of any match in the former index, and three times as much more in a title
@@ -91,7 +91,7 @@ def scores_of(query: Node | None, view: View, *, is_ranked: bool) -> tuple[np.nd
 
 def _current() -> Index:
     global _latest
-    with _lock:
+    with _lock, shared_work():
         for _try in range(_TRIES):
             stamps = dict(Segment.objects.values_list("stamp", "pk"))
             if stamps.keys() == _latest.segments.keys():

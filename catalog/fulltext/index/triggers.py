@@ -20,15 +20,17 @@ _SHRUNKEN = """INSERT INTO catalog_leftover (segment) SELECT id FROM catalog_seg
     WHERE text_count <> (SELECT count(*) FROM catalog_text WHERE segment = catalog_segment.id)"""
 
 
-def install(**signal: Any) -> None:
-    """After migrating. Nobody saw what the migrations changed, so everything is noted."""
+def install() -> bool:
+    """After migrating. If any was missing, nobody saw what changed: note everything, and return True."""
     if Change._meta.db_table not in connection.introspection.table_names():
-        return
+        return False
     with transaction.atomic(), connection.cursor() as cursor:
-        if keep_triggers(_PREFIX, _triggers()):
+        were_missing = keep_triggers(_PREFIX, _triggers())
+        if were_missing:
             blocks = f"SELECT resource_id >> {BLOCK_BITS} AS number FROM catalog_copy"
             cursor.execute(_noting(f"{blocks} UNION SELECT number FROM catalog_copyblock UNION SELECT {SPANS}"))
             cursor.execute(_SHRUNKEN)
+    return were_missing
 
 
 def remove(plan: Any = None, **signal: Any) -> None:

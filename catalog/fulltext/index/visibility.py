@@ -25,6 +25,7 @@ from catalog.fulltext.index.triggers import BLOCK_BITS
 from collection.models import Site
 from core.db.id_lists import Lists, numbers
 from core.db.prepared import LookedUp, PreparedRows, Slot
+from core.db.time_limits import shared_work
 
 BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)
 YEARS = range(1900, 3000)  # a copy that is dated outside them counts for the nearest
@@ -96,7 +97,7 @@ def view_for(viewer: Viewer) -> tuple[View, Sites]:
     circumstances = (of_spans, rules.today())
     decided = (each.tobytes() for each in (sites.open_until, sites.is_own, closed, unfinished))
     key = (copies, viewer.level, viewer.only_capture, circumstances, *decided)
-    with _lock:
+    with _lock, shared_work():
         view = _views.pop(key, None)
         if view is None:
             is_visible = copies["at"] <= sites.open_until[copies["site"]]

@@ -2,9 +2,11 @@
 
 import random
 from datetime import timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.utils import timezone
 
@@ -16,14 +18,15 @@ from access.policy.viewers import READING_ROOM
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture, Resource
 from catalog.fulltext import indexer, results, tasks, words
-from catalog.fulltext.index import copies, postings, segments, visibility
+from catalog.fulltext.index import copies, lookup, postings, segments, triggers, visibility
 from catalog.fulltext.inflections import stems
 from catalog.fulltext.question import Question
 from catalog.fulltext.search import find
 from catalog.fulltext.syntax import AllOf, AnyOf, InTitle, Not, Phrase, Prefix, Word
 from catalog.fulltext.versions import matching_versions
-from catalog.models import Change, Postings, Segment, Text, TextCopy, Words
+from catalog.models import Change, CopyBlock, Postings, Segment, Text, TextCopy, Words
 from collection.sites.merge import merge_sites
+from core.db import time_limits
 from tests.access.scene import Scene
 from tests.catalog.texts import answer, page, paths
 from tests.support.content_routes import URL
@@ -193,3 +196,38 @@ def test_new_rules_for_words_rebuild_the_index(scene, reader, monkeypatch):
     tasks.index_text()
     assert (paths(reader, "okapi"), paths(reader, "quagga"), answer(reader, "okapi")["is_whole"]) == ([""], [], True)
     assert Text.objects.count() == TextCopy.objects.count() == Segment.objects.count() == 1
+
+
+def test_an_upgrade_leaves_no_block_for_a_search_to_read_from_the_tables(scene, reader):
+    indexer.index_all()
+    connection.check_constraints()  # PostgreSQL alters no table that has checks pending
+    triggers.remove(plan=["a migration"])
+    CopyBlock.objects.all().delete()
+    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
+    assert CopyBlock.objects.exists() and not Change.objects.exists()
+    assert reader.get("/api/v1/search/pages/?q=quagga").json()["count"] == 1
+
+
+@pytest.mark.parametrize(
+    ("module", "step", "seconds", "statuses"),
+    [
+        (copies, "_merged", 15, [200, 200]),
+        (visibility, "View", 15, [200, 200]),
+        (lookup, "_index_of", 15, [200, 200]),
+        (copies, "_merged", 30, [503, 200]),
+        (lookup, "_Lookup", 6, [503, 503]),
+    ],
+    ids=["copies", "view", "segments", "past the allowance", "the reader's own work"],
+)
+def test_loading_that_readers_share_has_its_own_allowance(scene, reader, monkeypatch, module, step, seconds, statuses):
+    indexer.index_all()
+    spent = []
+    quick = getattr(module, step)
+
+    def slow(*args, **kwargs):
+        spent.append(seconds)
+        return quick(*args, **kwargs)
+
+    monkeypatch.setattr(module, step, slow)
+    monkeypatch.setattr(time_limits, "time", SimpleNamespace(thread_time=lambda: sum(spent), monotonic=lambda: 0))
+    assert [reader.get("/search/?q=quagga").status_code for _ in statuses] == statuses and spent
