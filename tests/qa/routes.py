@@ -18,7 +18,7 @@ REVIEWERS = CURATORS | {"reviewer"}
 def made(world, url="http://penny.example/"):
     capture = stored(make.approved_site(world.collection, url))
     check_waiting()
-    add_to_queue(Check.objects.all())
+    add_to_queue(Check.objects.filter(capture__site__collection=world.collection))
     return capture
 
 

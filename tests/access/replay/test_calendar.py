@@ -46,7 +46,8 @@ def test_a_page_with_too_many_captures_is_listed_in_parts_that_link_on(collectio
     while address:
         page = LexborHTMLParser(replay.get(address).text)
         assert "too many captures to show at once" in page.text()
-        parts.append([node.attributes["href"] for node in page.css('.opening p a[href^="/web/2"]')])
+        copies = page.css('.opening p a[href^="/web/"]:not([href*="*"])')
+        parts.append([node.attributes["href"] for node in copies])
         address = next((a.attributes["href"] for a in page.css("a") if a.text() == "Show earlier captures"), None)
     assert parts == [wanted[3:], wanted[1:3], wanted[:1]]
     assert wanted[0] in replay.get(f"/web/2002*/{URL}").text
