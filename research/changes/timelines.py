@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.utils.text import Truncator
 
 from access.models import Level, Span
@@ -126,8 +126,10 @@ class _Timeline:
         finished = Capture.objects.filter(site=site, state=Capture.State.FINISHED)
         judged = finished.annotate(is_open=none_of(per_capture_rules("").values()))
         self._is_open = dict(judged.values_list("pk", "is_open"))
-        whole = CaptureSummary.objects.filter(capture__in=among(self._is_open), is_whole=True)
-        self._wholes = sorted(Sight(at, pk) for at, pk in whole.values_list("capture__captured_at", "pk") if at)
+        # As a value and not a filter, or PostgreSQL may read every site's summaries.
+        is_whole = Subquery(CaptureSummary.objects.filter(pk=OuterRef("pk")).values("is_whole"))
+        dated = finished.exclude(captured_at=None).values_list("captured_at", "pk", is_whole)
+        self._wholes = sorted(Sight(at, pk) for at, pk, whole in dated if whole and pk in self._is_open)
         self._open_wholes = [each for each in self._wholes if self._is_open[each.capture]]
         self._coverage = Coverage()
         self._has_dated_spans = Span.objects.filter(DATED).exists()

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from itertools import cycle, islice
+from unittest.mock import Mock, patch
 from urllib.parse import urlsplit
 
 from django.apps import apps
@@ -18,7 +19,6 @@ from core.db.writers import reset_sequence
 from crawler.surt import url_key
 from qa.models import VisualCheck
 from research.changes import versions
-from research.models import CaptureSummary
 from tests.support.stored import stored_capture
 from tests.testweb.wire import Reply
 
@@ -95,8 +95,9 @@ def multiply(capture, sites, count):
             )
             reset_sequence(model)
         cursor.execute("DROP TABLE clone")
-    versions.notice(type(capture).objects.filter(site__in=sites))
-    CaptureSummary.objects.filter(capture__site__in=sites).update(due_at=None)  # the copies came with their changes
+    # The copies came with their changes, so they are never due. Undoing that would leave dead index entries to count.
+    with patch.object(versions, "timezone", Mock(now=lambda: None)):
+        versions.notice(type(capture).objects.filter(site__in=sites))
 
 
 def _listed(ids):
