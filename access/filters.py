@@ -15,7 +15,7 @@ from collection.models import Site
 _OF_ONE_CAPTURE = (
     *(Condition.OPEN, Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.SIGNED_IN),
     *(Condition.TOO_RECENT, Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE),
-    *(Condition.EMBARGOED_ELSEWHERE, Condition.ERASED),
+    *(Condition.EMBARGOED_ELSEWHERE, Condition.ERASED, Condition.DARK_AT_HOME),
 )
 _SITE_CONDITIONS = [(each.value, capfirst(each.label)) for each in Condition if each not in _OF_ONE_CAPTURE]
 

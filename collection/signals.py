@@ -15,6 +15,13 @@ sites_reactivated = Signal()
 # With `merged`, `kept` and `actor`. The merged site's seeds have moved; each app moves what it holds.
 site_merged = Signal()
 
+# With `site_ids` and `actor`: a listing of each of these sites was made, changed or removed. The ids are the homes'.
+listings_changed = Signal()
+
+# With `site`, `source` and `actor`. The site has left the collection `source`, and each app moves what it holds.
+# `left` comes too: the row that stands in `source` in its place, and has its history in that collection's schedule.
+site_moved = Signal()
+
 # With `source` and `collection`, which is new. Each app copies the settings that it holds.
 setup_copied = Signal()
 

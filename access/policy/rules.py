@@ -49,6 +49,9 @@ class Condition(TextChoices):
     READING_ROOM = "reading-room", _("the owner allows the reading room only")
     LEGAL_DEPOSIT = "legal-deposit", _("legal deposit allows the reading room only")
 
+    # Of a listing.
+    DARK_AT_HOME = "dark-at-home", _("its home collection is not launched")
+
     # Of a capture, or one URL in it.
     UNFINISHED = "unfinished", _("the capture is not finished")
     TEST = "test", _("it is a test capture")
@@ -154,6 +157,41 @@ def site_rules(viewer: Viewer, via: str = "") -> Rules:
     if viewer.level == Level.PUBLIC:
         rules[Condition.READING_ROOM] = by_policy & site(permission__answer=Answer.READING_ROOM)
         rules[Condition.LEGAL_DEPOSIT] = deposit & (silent | by_policy & site(permission__answer=Answer.REFUSED))
+    return rules
+
+
+def listing_rules(viewer: Viewer) -> Rules:
+    """Return what keeps a listing out of its collection's public pages, as tests on the listing.
+
+    These never open or close a capture, which the site's home alone decides. They keep a collection from showing what
+    its own policy would close, although the home's leaves it open.
+    """
+    home = _Path("listing_of__")
+    by_policy = home(permission__override__isnull=True)
+    silent = by_policy & (home(permission__answer__isnull=True) | home(permission__answer=""))
+    differs = ~Q(collection__policy=F("listing_of__collection__policy"))
+    since_notice = DaysBetween(Value(today()), F("listing_of__permission__noticed_on"))
+    notice_days = Coalesce("collection__policy_details__notice_days", NOTICE_DAYS)
+    homes_notice_days = Coalesce("listing_of__collection__policy_details__notice_days", NOTICE_DAYS)
+    opt_out = Q(collection__policy=_Policy.OPT_OUT) & silent
+    holder = "collection__policy_details__"
+    embargo = _Path(holder)
+    homes_embargo_days = Coalesce(f"listing_of__{holder}embargo_days", 0)
+    rules = {
+        Condition.UNPUBLISHED: unpublished(viewer, "listing_of__"),
+        Condition.DARK: dark(viewer, ""),
+        Condition.DARK_AT_HOME: dark(viewer, "listing_of__"),
+        Condition.OVERRIDDEN: Q(permission__override__lt=viewer.level),
+        Condition.AWAITING_NOTICE: opt_out & differs & home(permission__noticed_on__isnull=True),
+        Condition.NOTICE_PERIOD: opt_out
+        & (differs | Q(LessThan(homes_notice_days, notice_days)))
+        & Q(LessThan(since_notice, notice_days)),
+        Condition.AWAITING_PERMISSION: Q(collection__policy=_Policy.OPT_IN) & silent & differs,
+        Condition.EMBARGOED: _binds(viewer, holder)
+        & (embargo(embargo_until__gt=today()) | embargo(embargo_days__gt=homes_embargo_days)),
+    }
+    if viewer.level == Level.PUBLIC:
+        rules[Condition.LEGAL_DEPOSIT] = Q(collection__policy=_Policy.LEGAL_DEPOSIT) & silent & differs
     return rules
 
 

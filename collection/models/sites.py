@@ -20,7 +20,11 @@ def keywords_from(names_and_addresses: Iterable[str]) -> str:
 
 
 class Site(Tracked):
-    """The object that is collected and catalogued."""
+    """The object that is collected and catalogued.
+
+    A row with `listing_of` is a listing: it puts another collection's site in this one, with this collection's
+    producer, values and schedule. The captures, the record and the owner's answer are those of the site at its home.
+    """
 
     QUIET = ("sort_name", "keywords")
     SHOWS = (
@@ -50,6 +54,7 @@ class Site(Tracked):
     url = models.CharField(max_length=MAX_SEED_LENGTH)  # of its main seed, repeated here for lists
     state = models.CharField(max_length=20, choices=State, default=State.NOMINATED)
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, editable=False, related_name="merged_sites")
+    listing_of = models.ForeignKey("self", models.RESTRICT, null=True, editable=False, related_name="listings")
     successor = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="predecessors")
     profile = ProfileField()
     bucket = models.ForeignKey(Bucket, models.RESTRICT, null=True, blank=True, related_name="+", db_index=False)
@@ -74,6 +79,15 @@ class Site(Tracked):
 
     def get_absolute_url(self) -> str:
         return reverse("site", args=[self.pk])
+
+    @property
+    def home(self) -> "Site":
+        """Return the site that holds the captures and the record: this one, unless it is a listing."""
+        return self.listing_of or self
+
+    @property
+    def home_id(self) -> int:
+        return self.listing_of_id or self.pk
 
     @property
     def short_url(self) -> str:

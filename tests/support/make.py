@@ -14,6 +14,7 @@ from acquisition.repairs.memory import remembered_for
 from acquisition.worker.capture_thread import Run
 from acquisition.worker.dedup import recent_copies, recent_originals
 from acquisition.worker.presence import QUEUES, SCHEDULER
+from catalog.models import Record
 from catalog.records.publication import publish_collection
 from collection.models import Site
 from collection.nominations.decisions import approve, nominate
@@ -40,6 +41,14 @@ def approved_site(collection, *args, **kwargs):
     approve(site.nominations.all(), None)
     site.refresh_from_db()
     return site
+
+
+def listing(site, collection, *args, **kwargs):
+    """List a site in another collection. The rest is as for `nominated_site`, from the name on."""
+    made = approved_site(collection, site.url, *args, **kwargs)
+    Record.objects.filter(site=made).delete()
+    Site.objects.filter(pk=made.pk).update(listing_of=site)
+    return Site.objects.get(pk=made.pk)
 
 
 def capture(site):

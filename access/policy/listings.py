@@ -1,0 +1,33 @@
+"""Which collections show a site besides its home. Whether a capture is open is decided at the home alone."""
+
+from django.db.models import Case, Q, QuerySet, Value, When
+
+from access.policy import rules
+from access.policy.decision import PUBLIC, Condition, Viewer, none_of
+from collection.models import Collection, Site
+from collection.sites.listings import listings
+
+
+def shown_listings(viewer: Viewer = PUBLIC) -> QuerySet[Site]:
+    """Return the listings that the viewer may know of. The home of each has a public record."""
+    return listings().filter(none_of(rules.listing_rules(viewer).values()))
+
+
+def shown_in(collection: Collection | int, viewer: Viewer = PUBLIC, via: str = "") -> Q:
+    """Return a filter to use in place of `collection=`: the collection's own sites, and the homes of those it shows.
+
+    It only says what belongs to the collection. Use it together with the access decision.
+    """
+    homes = shown_listings(viewer).filter(collection=collection).values("listing_of")
+    return Q(**{f"{via}collection": collection}) | Q(**{f"{via}pk__in": homes})
+
+
+def other_collections(site: Site, viewer: Viewer = PUBLIC) -> QuerySet[Collection]:
+    """Return the collections that show a site, apart from its home."""
+    return Collection.objects.filter(pk__in=shown_listings(viewer).filter(listing_of=site).values("collection"))
+
+
+def listing_condition(viewer: Viewer = PUBLIC) -> Case:
+    """Return an expression on a listing: the first thing that keeps it from the viewer, or `Condition.OPEN`."""
+    cases = (When(test, then=Value(reason.value)) for reason, test in rules.listing_rules(viewer).items())
+    return Case(*cases, default=Value(Condition.OPEN.value))

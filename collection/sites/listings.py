@@ -1,0 +1,28 @@
+"""Sites that are listed in several collections. These queries are for staff: see also access.policy.listings."""
+
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet
+
+from collection.models import Collection, Site
+from core.batches import batches
+
+
+def listings() -> QuerySet[Site]:
+    """Return every listing. Each is approved, or else inactive: still listed, but not captured for its collection."""
+    return Site.objects.filter(listing_of__isnull=False)
+
+
+def belonging_to(collection: Collection | int, via: str = "") -> Q:
+    """Return a filter for the sites that are at home in a collection, and the homes of those that it lists.
+
+    `via` leads from the queried model to the site, such as "site__". On Site itself, the listings match too.
+    """
+    homes = listings().filter(collection=collection).values("listing_of")
+    return Q(**{f"{via}collection": collection}) | Q(**{f"{via}pk__in": homes})
+
+
+def homes_of(site_ids: Iterable[int]) -> dict[int, int]:
+    """Return, for those of the sites that are listings, the id of each one's home by its own."""
+    pairs = listings().values_list("pk", "listing_of")
+    return {pk: home for batch in batches(site_ids) for pk, home in pairs.filter(pk__in=batch)}
