@@ -19,6 +19,7 @@ from catalog.records.editions import inherit_imports
 from catalog.records.edits import inherit_edits
 from catalog.records.publication import withdraw
 from catalog.records.refresh import draft_records, follow_access, forget_pages, recompose
+from catalog.rewriting import show_progress
 from catalog.signals import publication_changed
 from catalog.tasks import SPACING_SECONDS, refresh_records
 from collection.models import Collection, ProducerType, Site
@@ -123,7 +124,9 @@ def notice_set_up_change(sender: type[Model], instance: Any, **kwargs: Any) -> N
 @receiver(post_save, sender=ProducerType)
 def refresh_after_set_up_change(sender: type[Model], instance: Any, **kwargs: Any) -> None:
     if instance.changes_records:
-        _mark([Record.objects.filter(**{_SET_UP[sender][0]: instance})])
+        records = Record.objects.filter(**{_SET_UP[sender][0]: instance})
+        _mark([records])
+        show_progress(instance, list(records.order_by("pk").values_list("pk", flat=True)))
 
 
 def _mark(groups: list[QuerySet[Record]]) -> None:

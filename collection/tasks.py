@@ -1,5 +1,6 @@
 from collection.accounts import groups, sessions
 from collection.audit import floods
+from collection.background import queue, runs
 from collection.seedlists import uploads
 from collection.sites import seeds
 from core.jobs import periodic
@@ -13,6 +14,12 @@ def follow_seed_dates() -> None:
 @periodic(seconds=3600)
 def discard_old_lists() -> None:
     uploads.discard_old()
+    queue.discard_old()
+
+
+@periodic(seconds=60)
+def run_tasks() -> None:
+    runs.attempt_waiting()
 
 
 @periodic(seconds=3600)

@@ -5,6 +5,7 @@ from django.urls import include, path
 from collection.profiles.crawl_settings import FOR_OWNERS_PATH
 from collection.views import (
     accounts,
+    background,
     collections,
     information,
     nominating,
@@ -92,6 +93,7 @@ urlpatterns = [
     # Seed lists
     path("staff/collections/<slug:slug>/import/", seedlists.import_list, name="import"),
     path("staff/collections/<slug:slug>/import/<int:pk>/", seedlists.seed_list, name="seed_list"),
+    path("staff/tasks/<int:pk>/", background.task_page, name="task"),
     # Sites and producers
     path("staff/sites/<int:pk>/edit/", sites.edit_site, name="edit_site"),
     path("staff/sites/<int:pk>/profile/", sites.edit_profile, name="site_profile"),

@@ -47,7 +47,9 @@ def recompose(records: QuerySet[Record], composer: Composer) -> None:
 def refresh_stale(records: QuerySet[Record]) -> None:
     """Bring stale records up to date. A front page is read only when another capture has become the one to describe."""
     for batch in batches(list(records.filter(stale=True).values_list("pk", flat=True)), 200):
-        Record.objects.filter(pk__in=batch).update(stale=False)  # first: a capture that ends meanwhile marks it again
+        # First: a capture that ends meanwhile marks it again.
+        if not Record.objects.filter(pk__in=batch, stale=True).update(stale=False):
+            continue  # another job has done these
         try:
             _refresh(Record.objects.filter(pk__in=batch))
         except BaseException:

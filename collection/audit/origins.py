@@ -22,6 +22,7 @@ class Origin:
     via: str = ""
     address: str = ""
     request: HttpRequest | None = None  # its user is read late, since the API learns of a token only in the view
+    earlier: dict[str, Any] | None = None  # what `who` said when the work was asked for
 
 
 _current: ContextVar[Origin | None] = ContextVar("origin", default=None)
@@ -51,12 +52,19 @@ def in_command(name: str) -> Any:
 
 def acting_as(by: By, via: str = "") -> Any:
     """Name another actor than whoever is signed in, at the same address."""
-    return _acting(replace(_current.get() or Origin(), by=by, via=via, request=None))
+    return _acting(replace(_current.get() or Origin(), by=by, via=via, request=None, earlier=None))
+
+
+def on_behalf_of(earlier: dict[str, Any]) -> Any:
+    """Log background work as the deed of whoever asked for it."""
+    return _acting(Origin(earlier=earlier))
 
 
 def who(actor: User | None = None) -> dict[str, Any]:
     """Return an entry's fields for who acts. `actor` counts only where no request or command says so."""
     origin = _current.get() or Origin(By.PERSON if actor else By.GLEANERY)
+    if origin.earlier:
+        return origin.earlier
     fields: dict[str, Any] = {"by": origin.by, "via": origin.via, "address": origin.address}
     user = getattr(origin.request, "user", None) if _current.get() else actor
     if isinstance(user, User):

@@ -188,14 +188,10 @@ class PreviewForm(forms.Form):
         return _EMPTY if meaning == "" else meaning or ""
 
 
-def fingerprint(plan: Plan) -> str:
-    """Return a digest of what a plan does, so that nothing is imported but what was previewed."""
-    return sha256(repr((plan.outcomes, plan.options.frequency, plan.options.scope)).encode()).hexdigest()
-
-
 def _layout(options: Options) -> str:
     return repr((options.sheets, options.header_row))
 
 
 def _select(name: str, label: str, choices: list[Any], value: str) -> str:
-    return forms.Select({"aria-label": label}, choices).render(name, value)
+    key = sha256(name.encode()).hexdigest()[:12]  # an id, by which it keeps the focus when the preview is renewed
+    return forms.Select({"aria-label": label, "id": f"choice-{key}"}, choices).render(name, value)

@@ -3,6 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from collection.models.background import Task
 from collection.models.collections import Collection
 
 
@@ -15,6 +16,7 @@ class SeedList(models.Model):
     content = models.BinaryField()  # emptied once it is imported
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
+    task = models.ForeignKey(Task, models.SET_NULL, null=True, related_name="+")  # its import
     report = models.JSONField(null=True)
 
     def __str__(self) -> str:

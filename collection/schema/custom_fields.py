@@ -7,11 +7,11 @@ from django.db import transaction
 from django.db.models import Count, Max
 from django.utils.translation import gettext as _
 
+from collection.background.renames import pass_on
 from collection.models import Field, FieldValue, ProducerType, Term
-from collection.profiles.defaults import announce_setup_change
 from collection.schema.values import name_key, read_plain, sites_holding
 from collection.schema.vocabularies import add_terms, drop_repeats
-from collection.timeline import Actor, note
+from collection.timeline import Actor
 from core.batches import batches
 from core.db.ordering import free_slug, last_place
 
@@ -44,15 +44,19 @@ def save_field(field: Field, actor: Actor) -> None:
     if is_converted:
         _convert_values(field)
     if is_converted or before.label != field.label:
-        announce_setup_change(sites_holding(field.field_values.all()), actor)
+        _tell_sites(field, sites_holding(field.field_values.all()), actor)
 
 
 @transaction.atomic
 def delete_field(field: Field, actor: Actor) -> None:
     site_ids = sites_holding(field.field_values.all())
-    note(site_ids, actor, "edited", _("The field %(field)s was deleted, with its value") % {"field": field})
     field.delete()
-    announce_setup_change(site_ids, actor)
+    _tell_sites(field, site_ids, actor, _("The field %(field)s was deleted, with its value") % {"field": field})
+
+
+def _tell_sites(field: Field, site_ids: list[int], actor: Actor, line: str = "") -> None:
+    title = _("Updating the sites that have the field “%s”") % field
+    pass_on(field.producer_type.collection, site_ids, actor, title, line)
 
 
 def _check_values_fit(before: Field, field: Field) -> None:

@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from collection.background.renames import pass_on
 from collection.models import Collection, Field, ProducerType, Site
 from collection.profiles.defaults import announce_setup_change, check_default_bucket, pass_on_defaults, reschedule
 from collection.schema.values import name_key
@@ -33,7 +34,7 @@ def save_producer_type(kind: ProducerType, actor: Actor) -> None:
     kind.launched_at = before.launched_at
     kind.save()
     if (before.name, before.personal) != (kind.name, kind.personal):
-        announce_setup_change(_site_ids(kind), actor)
+        pass_on(kind.collection, _site_ids(kind), actor, _("Updating the sites of the type “%s”") % kind)
     pass_on_defaults(before, kind, actor)
 
 

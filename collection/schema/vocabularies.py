@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import Min, QuerySet
 from django.utils.translation import gettext as _
 
+from collection.background.renames import pass_on
 from collection.models import Collection, FieldValue, Term, Vocabulary
-from collection.profiles.defaults import announce_setup_change
 from collection.schema.values import sites_holding
-from collection.timeline import Actor, note
+from collection.timeline import Actor
 from core.text import folded, printable
 
 MAX_TERM = 200  # characters
@@ -80,9 +80,8 @@ def change_term(term: Term, actor: Actor, label: str, aliases: Iterable[str]) ->
     term.aliases = _distinct(label, [*aliases, former])
     term.save()
     if former != label:
-        site_ids = sites_holding(term.field_values.all())
-        note(site_ids, actor, "edited", _("The term “%(old)s” was renamed “%(new)s”") % {"old": former, "new": label})
-        announce_setup_change(site_ids, actor)
+        line = _("The term “%(old)s” was renamed “%(new)s”") % {"old": former, "new": label}
+        _tell_sites(term, sites_holding(term.field_values.all()), actor, line)
 
 
 @transaction.atomic
@@ -93,18 +92,22 @@ def merge_terms(terms: Iterable[Term], kept: Term, actor: Actor) -> None:
     if any(term.vocabulary_id != kept.vocabulary_id for term in merged):
         raise ValidationError(_("Only terms of one vocabulary can be merged."))
     kept.refresh_from_db()
-    changed: set[int] = set()
+    lines = {}
     for term in merged:
-        site_ids = sites_holding(term.field_values.all())
-        note(site_ids, actor, "edited", _("The term “%(old)s” was merged into “%(new)s”") % {"old": term, "new": kept})
-        changed.update(site_ids)
+        line = _("The term “%(old)s” was merged into “%(new)s”") % {"old": term, "new": kept}
+        lines[line] = sites_holding(term.field_values.all())
         term.field_values.update(term=kept)
         kept.aliases += [term.label, *term.aliases]
         term.delete()
     kept.aliases = _distinct(kept.label, kept.aliases)
     kept.save(update_fields=["aliases"])
     drop_repeats(kept.field_values.all())
-    announce_setup_change(sorted(changed), actor)
+    for line, site_ids in lines.items():
+        _tell_sites(kept, site_ids, actor, line)
+
+
+def _tell_sites(term: Term, site_ids: list[int], actor: Actor, line: str) -> None:
+    pass_on(term.vocabulary.collection, site_ids, actor, _("Updating the sites that have the term “%s”") % term, line)
 
 
 @transaction.atomic

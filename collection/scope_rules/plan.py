@@ -59,7 +59,7 @@ class Plan:
         self.listed: list[Rule] = []  # for the collection's list
         self._on_list = set(collection.listed_rules.values_list("action", "kind", "value"))
         sites = collection.sites.filter(merged_into=None).select_related("producer__type")
-        self._sites = {site.pk: site for site in sites}
+        self.sites = {site.pk: site for site in sites}
         self._site_ids = dict(collection.seeds.values_list("key", "site"))
         self._on_host: dict[str, set[int]] = defaultdict(set)  # also by each domain above a seed's host
         for url, site_id in collection.seeds.values_list("url", "site"):
@@ -114,7 +114,7 @@ class Plan:
         site_id = self._site_ids.get(seed_key(clean_seed(row.seed)))
         if not site_id:
             raise ValidationError(_("The collection has no such seed. Import the seeds, and then the rules again."))
-        return self._sites[site_id]
+        return self.sites[site_id]
 
     def _profile(self, site: Site) -> Profile:
         return self.profiles.get(site.pk) or profile_of(site)
@@ -150,7 +150,7 @@ class Plan:
             if not ids:
                 self._claim(min(on_host), setting, row)
             self._set_by |= {(pk, setting.name): (setting.value, row) for pk in ids}
-            changed = [self._set(self._sites[pk], setting) for pk in ids]
+            changed = [self._set(self.sites[pk], setting) for pk in ids]
             reach = ngettext(
                 "For each capture of %(count)d site on %(host)s.",
                 "For each capture of %(count)d sites on %(host)s.",
@@ -179,7 +179,7 @@ class Plan:
         if is_new:
             self.default_profile = self._with(default, setting)
         unset = getattr(Profile(), setting.name)
-        for site in self._sites.values():
+        for site in self.sites.values():
             kind = site.producer.type
             is_own = site.pk in self.profiles or site.profile or (kind and kind.default_profile)
             if is_own and getattr(self._profile(site), setting.name) == unset:
@@ -193,14 +193,22 @@ class Plan:
 
     @transaction.atomic
     def carry_out(self, actor: Actor) -> None:
-        by_kind = defaultdict(list)
-        for rule in self.listed:
-            by_kind[rule["action"], rule["kind"]].append(rule["value"])
-        for (action, kind), values in by_kind.items():
-            listed.add_rules(self.collection, action, kind, values, actor, _("A scope rule in %s") % self.name)
+        list_rules(self.collection, self.listed, actor, self.name)
         set_profiles(self.profiles, actor, self.name)
-        if self.default_profile != self.collection.default_profile:
-            update_collection(self.collection, actor, default_profile=self.default_profile)
+        set_default_profile(self.collection, self.default_profile, actor)
+
+
+def list_rules(collection: Collection, rules: list[Rule], actor: Actor, source: str) -> None:
+    by_kind = defaultdict(list)
+    for rule in rules:
+        by_kind[rule["action"], rule["kind"]].append(rule["value"])
+    for (action, kind), values in by_kind.items():
+        listed.add_rules(collection, action, kind, values, actor, _("A scope rule in %s") % source)
+
+
+def set_default_profile(collection: Collection, profile: Profile | None, actor: Actor) -> None:
+    if profile != collection.default_profile:
+        update_collection(collection, actor, default_profile=profile)
 
 
 def _is_for_all(row: RuleRow) -> bool:

@@ -33,6 +33,7 @@ class Defaults:
         may_narrow = not shape and not self._mapping.parts & {"scope", "profile"}
         is_sheet = may_narrow and self._mapping.is_metadata_sheet
         on_host = Counter(_host(proposal.url) for proposal in sites) if may_narrow else Counter()
+        on_host.update(dict.fromkeys(options.crowded_hosts, CROWD))
         for proposal in sites:
             proposal.bucket = proposal.bucket or bucket
             usual = self._reader.usual_profile(proposal.producer_type)

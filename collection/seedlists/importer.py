@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from hashlib import sha256
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,7 +12,7 @@ from django.utils.translation import ngettext
 
 from collection.models import Collection, Nomination, Term
 from collection.nominations.decisions import approve
-from collection.nominations.proposals import store
+from collection.nominations.proposals import Proposal, store
 from collection.profiles.platform_advice import sign_in_advice
 from collection.schema.vocabularies import add_alias, add_term
 from collection.scope_rules.sheet import is_header
@@ -21,10 +23,14 @@ from collection.seedlists.options import Options
 from collection.seedlists.plan import Plan
 from collection.seedlists.report import Report, Verdict
 from collection.timeline import Actor
-from core.batches import batches
+from core.batches import BATCH, batches
 from core.db.postgresql_planner import analyze_new_tables, looking_up_by_key
 
 Progress = Callable[[int], None]  # takes how many rows are done
+# Opens a transaction. It takes the indexes of the rows whose sites are added in it, and of those that are updated.
+Step = Callable[[list[int], list[int]], AbstractContextManager]
+
+UPDATES_AT_ONCE = 20
 
 
 def import_seeds(
@@ -47,34 +53,71 @@ def preview(plan: Plan) -> Report:
     return Report(plan.outcomes, notes_on(plan), plan.options.update, plan.options.approve)
 
 
-def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None) -> Report:
+def fingerprint(plan: Plan) -> str:
+    """Return a digest of what a plan does with each row, so that nothing is imported but what was previewed.
+
+    The frequency and scope for empty cells are not part of it: the form that is sent shows all that they do.
+    """
+    return sha256(repr(plan.outcomes).encode()).hexdigest()
+
+
+def _plain_step(added: list[int], updated: list[int]) -> AbstractContextManager:
+    return transaction.atomic()
+
+
+def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None, step: Step = _plain_step) -> Report:
     """Store a plan one whole batch at a time, so that others can work meanwhile and a second import can finish it."""
     report = preview(plan)
-    _extend_setup(plan)
-    plan.completion.store_known(actor, plan.name)  # first, so that an import which is cut short has closed them
-    for number, batch in enumerate(batches(plan.proposals)):
+    with step([], []):
+        _extend_setup(plan)
+    # First, so that an import which is cut short has closed them.
+    plan.completion.store_known(actor, plan.name, lambda: step([], []))
+    for number, batch in enumerate(_in_batches(plan.proposals)):
         if number == 1:
             analyze_new_tables()
-        with looking_up_by_key():
-            sites = store(plan.collection, [proposal for _index, proposal in batch], actor, plan.name)
-            plan.completion.store_new(sites, actor, plan.name)
-            active = [sites[p.key] for index, p in batch if p.key in sites and index not in plan.inactive]
-            if active and plan.options.approve:
-                approve(Nomination.objects.filter(site__in=active), actor)
-        for index, proposal in batch:
-            if proposal.url and proposal.key not in sites:
-                _report_as_taken(plan, index, proposal.url)
+        with step([index for index, _proposal in batch], []):
+            _store_batch(plan, batch, actor)
         progress(batch[-1][0] + 1)
-    for index, update in plan.updates:
-        try:
-            update.apply(actor)
-        except ValidationError as error:
-            plan.conclude(index, Verdict.REJECTED, " ".join(error.messages))
-        progress(index + 1)
+    for updates in batches(plan.updates, UPDATES_AT_ONCE):
+        with step([], [index for index, _update in updates]):
+            for index, update in updates:
+                try:
+                    update.apply(actor)
+                except ValidationError as error:
+                    plan.conclude(index, Verdict.REJECTED, " ".join(error.messages))
+        progress(updates[-1][0] + 1)
     waiting = [pk for index, pk in plan.waiting.items() if plan.outcomes[index].verdict != Verdict.REJECTED]
     for nomination_ids in batches(waiting):
-        approve(Nomination.objects.filter(pk__in=nomination_ids, state=Nomination.State.PENDING), actor)
+        with step([], []):
+            approve(Nomination.objects.filter(pk__in=nomination_ids, state=Nomination.State.PENDING), actor)
     return report
+
+
+def _in_batches(proposals: list[tuple[int, Proposal]]) -> list[list[tuple[int, Proposal]]]:
+    """Keep a new producer's further contacts and values in the batch that makes it. A second import adds none."""
+    made: list[list[tuple[int, Proposal]]] = []
+    batch_of: dict[int, list[tuple[int, Proposal]]] = {}  # by the producer's identity, since it has no id yet
+    for index, proposal in proposals:
+        batch = None if proposal.url else batch_of.get(id(proposal.producer))
+        if batch is None:
+            if not made or len(made[-1]) >= BATCH:
+                made.append([])
+            batch = made[-1]
+        batch.append((index, proposal))
+        batch_of.setdefault(id(proposal.producer), batch)
+    return made
+
+
+def _store_batch(plan: Plan, batch: list[tuple[int, Proposal]], actor: Actor) -> None:
+    with looking_up_by_key():
+        sites = store(plan.collection, [proposal for _index, proposal in batch], actor, plan.name)
+        plan.completion.store_new(sites, actor, plan.name)
+        active = [sites[p.key] for index, p in batch if p.key in sites and index not in plan.inactive]
+        if active and plan.options.approve:
+            approve(Nomination.objects.filter(site__in=active), actor)
+    for index, proposal in batch:
+        if proposal.url and proposal.key not in sites:
+            _report_as_taken(plan, index, proposal.url)
 
 
 def _report_as_taken(plan: Plan, index: int, url: str) -> None:
@@ -84,7 +127,6 @@ def _report_as_taken(plan: Plan, index: int, url: str) -> None:
         plan.leave_out(index, _("Someone else has just added %s.") % url)
 
 
-@transaction.atomic
 def _extend_setup(plan: Plan) -> None:
     """Store the terms and buckets that the rows taken need and the collection lacks."""
     proposals = [proposal for _index, proposal in plan.proposals]

@@ -30,6 +30,15 @@ class Options:
     complete: bool = True  # stored sites gain the descriptions, privacy and seed types that they lack
     update: bool = False
     approve: bool = False
+    crowded_hosts: list[str] = field(default_factory=list)  # as found before an import was cut short
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"meanings": [[*value, meaning] for value, meaning in self.meanings.items()]}
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> "Options":
+        meanings = {(part, text): meaning for part, text, meaning in values["meanings"]}
+        return cls(**{**values, "meanings": meanings})
 
     @classmethod
     def from_flags(cls, given: Mapping[str, Any], *, keep_spellings: bool, complete: bool = True) -> "Options":

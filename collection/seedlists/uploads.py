@@ -4,13 +4,16 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils import timezone
 
-from collection.models import Collection, SeedList
-from collection.seedlists.importer import carry_out, no_addresses, preview
+from collection.background import queue, runs
+from collection.models import Collection, SeedList, Task
+from collection.seedlists.background import queue_import
+from collection.seedlists.importer import no_addresses
 from collection.seedlists.mapping import Mapping
 from collection.seedlists.options import Options
-from collection.seedlists.plan import Plan, require_open
+from collection.seedlists.plan import require_open
 from collection.seedlists.reader import read_sheets
 from collection.seedlists.value_mapping import Meanings
 from core.encodings import EncodingError
@@ -29,16 +32,26 @@ def hold(collection: Collection, content: bytes, name: str, sender: User) -> See
     return SeedList.objects.create(collection=collection, sender=sender, name=printable(name)[:255], content=content)
 
 
-def import_held(upload: SeedList, plan: Plan) -> None:
-    """Import an upload, unless its import has already been started, as by a double click."""
-    preview(plan)
-    held = SeedList.objects.filter(pk=upload.pk)
-    if held.filter(started_at=None).update(started_at=timezone.now()):
-        try:
-            held.update(report=carry_out(plan, upload.sender).stored(), content=b"")
-        finally:
-            held.filter(report__isnull=True).update(started_at=None)
+def import_held(upload: SeedList, options: Options, previewed: str, rows: int) -> None:
+    """Start an upload's import, unless it is started already, as by a double click. `previewed` is a fingerprint."""
+    with transaction.atomic():
+        held = SeedList.objects.select_for_update().get(pk=upload.pk)
+        if held.report or (held.task and not held.task.has_stopped):
+            return
+        task = queue_import(upload.collection, bytes(held.content), held.name, upload.sender, options, previewed, rows)
+        SeedList.objects.filter(pk=upload.pk).update(task=task, started_at=timezone.now())
+    if rows <= queue.SHORT:
+        runs.attempt(task)
+
+
+def collect_report(upload: SeedList) -> None:
+    """Take the report from the upload's task, if that is finished."""
+    if upload.task and upload.task.state == Task.State.FINISHED and not upload.report:
+        upload.report = upload.task.data.result
+        upload.content = b""
+        upload.save(update_fields=["report", "content"])
 
 
 def discard_old() -> None:
-    SeedList.objects.filter(created_at__lt=timezone.now() - KEPT).only("pk").delete()
+    old = SeedList.objects.filter(created_at__lt=timezone.now() - KEPT)
+    old.exclude(task__state__in=Task.UNDER_WAY).only("pk").delete()

@@ -84,7 +84,7 @@ def edit(
     _set_values(owner, values, actor)
     if isinstance(owner, Site):
         _set_own(owner, {key: changes[key] for key in _OF_SITE if key in changes}, actor)
-    if changes:
+    if changes.keys() - {"name"}:  # a new name is announced already
         announce_change(site_ids_of(producer), actor)
         _announce_buckets(buckets, _buckets_of(producer.sites.all()), actor)
     if "name" in changes:

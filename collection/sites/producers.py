@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from collection.background.renames import pass_on
 from collection.models import Collection, FormerName, Producer, ProducerType, Site
 from collection.models.producers import MAX_NAME
 from collection.schema.values import Values, set_values, stored_values
@@ -73,9 +74,9 @@ def rename_producer(
     producer.sort_name = producer.name_for_sorting()
     producer.save(update_fields=["name", "sort_name"])
     text = _("Producer renamed from “%(old)s” to “%(new)s”") if old else _("Producer named “%(new)s”")
-    site_ids = site_ids_of(producer)
-    note(site_ids, actor, "renamed", text % {"old": old, "new": name})
-    announce_change(site_ids, actor)
+    title = _("Updating the sites of “%s”") % name
+    line = text % {"old": old, "new": name}
+    pass_on(producer.collection, site_ids_of(producer), actor, title, line, kind="renamed", reindex=True)
 
 
 @transaction.atomic

@@ -5,11 +5,11 @@ from typing import Any
 from django import template
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from collection.information import as_html
-from collection.models import Collection, InformationPage
+from collection.models import Collection, InformationPage, Task
 from collection.permissions import Ability, abilities, collections_for
 
 register = template.Library()
@@ -34,6 +34,14 @@ def tab(context: template.RequestContext, view: str, label: str, *also_current_o
     is_under = "*" in also_current_on and request.path.startswith(href)
     current = is_under or request.resolver_match.view_name in (view, *also_current_on)
     return {"href": href, "label": label, "current": current}
+
+
+@register.filter
+def unseen_tasks(user: User) -> QuerySet[Task]:
+    """Return the user's latest tasks that are under way, or whose end they have not seen."""
+    own = Task.objects.filter(starter=user.pk, is_seen=False)
+    known = Q(collection=None) | Q(collection__in=collections_for(user, Ability.KNOW))
+    return own.filter(known).defer("memo").order_by("-pk")[:3]
 
 
 @register.simple_tag

@@ -10,8 +10,10 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from collection.permissions import Ability, collection_for, signed_in
+from collection.scope_rules.background import is_long, queue_import
 from collection.scope_rules.plan import Plan, Verdict
 from collection.scope_rules.sheet import MAX_BYTES
+from collection.views.background import follow
 from core.text import printable
 from core.web.form_errors import errors_on
 
@@ -45,6 +47,8 @@ def import_scope_rules(request: HttpRequest, slug: str) -> HttpResponse:
             content, name = form.content_and_name()
             plan = Plan(collection, content, name)
             is_confirmed = request.POST.get("import") == plan.mark
+            if is_confirmed and is_long(plan):
+                return follow(request, queue_import(plan, signed_in(request)))
             if is_confirmed:
                 plan.carry_out(signed_in(request))
                 count = plan.counts[Verdict.NEW]

@@ -4,16 +4,21 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from collection.forms.seedlists import EncodingForm, PreviewForm, UploadForm, fingerprint, options_from
-from collection.models import SeedList
+from collection.background import queue
+from collection.forms.seedlists import EncodingForm, PreviewForm, UploadForm, options_from
+from collection.models import SeedList, Task
 from collection.permissions import abilities, signed_in
 from collection.seedlists import uploads
-from collection.seedlists.importer import preview
+from collection.seedlists.background import preview_changed, work_in
+from collection.seedlists.importer import fingerprint, preview
 from collection.seedlists.options import Options
 from collection.seedlists.plan import Plan
+from collection.seedlists.reader import MAX_ROWS
 from collection.seedlists.report import Report, Verdict
+from collection.views.background import mark_seen
 from collection.views.nominating import collection_to_nominate_in
 from core.encodings import EncodingError
+from core.web.ids import id_in
 from core.web.spreadsheets import csv_response
 
 PAGE = 100
@@ -29,6 +34,7 @@ def import_list(request: HttpRequest, slug: str) -> HttpResponse:
         except ValidationError as error:
             form.add_error("file" if form.cleaned_data["file"] else "text", error)
     earlier = SeedList.objects.filter(collection=collection, sender=signed_in(request)).defer("content", "report")
+    earlier = earlier.select_related("task")
     context = {"collection": collection, "form": form, "earlier": earlier.order_by("-pk")[:10]}
     return render(request, "collection/import.html", context)
 
@@ -37,11 +43,22 @@ def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     """Show a list's preview until it is imported, and then its report."""
     collection = collection_to_nominate_in(request, slug)
     upload = get_object_or_404(collection.seed_lists, pk=pk, sender=signed_in(request))
-    if upload.started_at:
+    task = upload.task
+    if task:
+        mark_seen(request, task)
+        uploads.collect_report(upload)
+    if upload.report or (task and task.state != Task.State.REFUSED):
         return _report(request, upload)
     can = abilities(request.user, collection)
-    context = {"collection": collection, "upload": upload}
+    context: dict[str, object] = {"collection": collection, "upload": upload}
     options = options_from(request.POST, can) if request.method == "POST" else Options()
+    if task and request.method != "POST":
+        options = Options.from_json(task.data.arguments["options"])
+        context |= {"task": task, "warning": task.message}
+    rows = min(id_in(request.POST.get("rows", "")) or 0, MAX_ROWS)
+    if "import" in request.POST and rows > queue.SHORT:  # the worker compares its plan with the preview
+        uploads.import_held(upload, options, request.POST["import"], rows)
+        return redirect(upload)
     try:
         plan = Plan(collection, bytes(upload.content), upload.name, options)
     except EncodingError:
@@ -49,16 +66,16 @@ def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
         return render(request, "collection/import_encoding.html", context | asking)
     except ValidationError as error:
         return render(request, "collection/import_preview.html", context | {"error": " ".join(error.messages)})
-    page = {"form": PreviewForm(plan, can), "fingerprint": fingerprint(plan)}
+    page = {"form": PreviewForm(plan, can), "fingerprint": fingerprint(plan), "work": work_in(plan)}
     try:
         report = preview(plan)
         if "download" in request.POST:
             return _download(report)
         if "import" in request.POST:
             if request.POST["import"] == page["fingerprint"]:
-                uploads.import_held(upload, plan)
+                uploads.import_held(upload, options, fingerprint(plan), work_in(plan))
                 return redirect(upload)
-            page["warning"] = _("Nothing is imported yet, because the preview has changed. Check it, then import.")
+            page["warning"] = preview_changed()
         groups = [(verdict, report.having(verdict), most) for verdict, most in _PREVIEWED.items()]
         page["groups"] = [(verdict, len(rows), rows[:most]) for verdict, rows, most in groups if rows]
         page["report"] = report
@@ -70,7 +87,7 @@ def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
 
 
 def _report(request: HttpRequest, upload: SeedList) -> HttpResponseBase:
-    context: dict[str, object] = {"collection": upload.collection, "upload": upload}
+    context: dict[str, object] = {"collection": upload.collection, "upload": upload, "task": upload.task}
     if upload.report:
         report = Report.from_stored(upload.report)
         if "download" in request.GET:

@@ -1,5 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from collection.seedlists.background import queue_import
+from collection.seedlists.options import Options
 from collection.seedlists.uploads import hold
 from tests.support.routes import CURATORS, DECIDERS, NOMINATORS, Route, slug
 
@@ -18,7 +20,14 @@ def rules(world):
     return {"file": SimpleUploadedFile("rules.csv", b"Rule,Value\nBlock host,ads.example\n")}
 
 
+def import_task(world):
+    task = queue_import(world.collection, LIST, "list.csv", world.cast.user("curator"), Options(), "", 1)
+    return [task.pk]
+
+
 ROUTES = [
+    Route("collection:task", DECIDERS, import_task),
+    Route("collection:task", DECIDERS, import_task, "post"),
     Route("collection:import_rules", CURATORS, slug),
     Route("api:scoperule-import", CURATORS, slug, "post", rules),
     Route("collection:import", NOMINATORS, slug),

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from collection.models import Bucket, Event, ListedDetails, Site
@@ -146,9 +146,9 @@ class Completion:
         if self.said and (said := {pk: self.said[key] for key, pk in sites.items() if key in self.said}):
             store_details(said, actor, source)
 
-    def store_known(self, actor: Actor, source: str) -> None:
+    def store_known(self, actor: Actor, source: str, step: Callable[[], AbstractContextManager]) -> None:
         for batch in batches(owner for owner in self.said if isinstance(owner, int)):
-            with transaction.atomic():
+            with step():
                 self._store_settings(batch, actor, source)
                 store_details({pk: self.said[pk] for pk in batch}, actor, source)
 

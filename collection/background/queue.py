@@ -1,0 +1,105 @@
+"""Starting tasks, and finding them again."""
+
+import json
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from hashlib import sha256
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone, translation
+
+from collection.audit.origins import who
+from collection.background.runs import Result, Run, attempt
+from collection.models import Collection, Task, TaskData
+from collection.permissions import Ability, collections_for, is_limited
+from collection.timeline import Actor
+from core.jobs import enqueue_on_commit
+
+SHORT = 1000  # items, up to which work is done at once
+KEPT = timedelta(days=7)
+_JOB = "collection.tasks.run_tasks"
+
+
+def start(function: Callable[[Run], Result], title: str, total: int, actor: Actor, **given: Any) -> Task:
+    """Do as `add`, and carry out a short task at once. Call it outside any transaction."""
+    task = add(function, title, total, actor, **given)
+    if total <= SHORT:
+        attempt(task)
+        task.refresh_from_db()
+    return task
+
+
+@transaction.atomic
+def add(
+    function: Callable[[Run], Result],
+    title: str,
+    total: int,
+    actor: Actor,
+    *,
+    collection: Collection | None = None,
+    ability: Ability | None = None,
+    arguments: dict[str, Any] | None = None,
+    files: Sequence[tuple[str, bytes]] = (),
+) -> Task:
+    """Store a task of `total` items for the worker. If the very same was asked for last and is under way, return that.
+
+    Whoever has `ability` in the collection can watch the task, and it stops if `actor` no longer does.
+    """
+    name = f"{function.__module__}.{function.__qualname__}"
+    data = TaskData(
+        arguments=arguments or {},
+        file_sizes=[(file_name, len(content)) for file_name, content in files],
+        content=b"".join(content for _name, content in files),
+    )
+    key = sha256(json.dumps([data.arguments, data.file_sizes], sort_keys=True).encode() + data.content).hexdigest()
+    alike = Task.objects.filter(function=name, collection=collection)
+    if collection:  # locked, so that two presses take turns
+        Collection.objects.select_for_update().get(pk=collection.pk)
+    elif actor:
+        User.objects.select_for_update().get(pk=actor.pk)
+        alike = alike.filter(starter=actor.pk)
+    last = alike.order_by("pk").last()
+    if last and last.key == key and last.is_under_way:
+        return last
+    data.task = Task.objects.create(
+        function=name,
+        title=title,
+        key=key,
+        collection=collection,
+        ability=ability.value if ability else "",
+        starter_id=actor.pk if actor else None,
+        origin=who(actor),
+        language=translation.get_language(),
+        total=total,
+    )
+    data.save(force_insert=True)
+    if total > SHORT:  # the periodic job finds a short one that its starter dropped
+        enqueue_on_commit(_JOB)
+    return data.task
+
+
+def try_again(task: Task) -> None:
+    """Let a task that failed carry on from where it stopped."""
+    failed = Task.objects.filter(pk=task.pk, state=Task.State.FAILED)
+    if failed.update(state=Task.State.WAITING, tries=0, message="", ended_at=None, is_seen=False):
+        enqueue_on_commit(_JOB)
+
+
+def tasks_for(user: User) -> QuerySet[Task]:
+    """Return the tasks that the user started, or could have."""
+    own = Q(collection__in=collections_for(user, Ability.KNOW))
+    if not is_limited(user):
+        own |= Q(collection=None)
+    allowed = Q(starter=user.pk) & own
+    for ability in Ability:
+        allowed |= Q(ability=ability.value, collection__in=collections_for(user, ability))
+    return Task.objects.filter(allowed)
+
+
+def discard_old() -> None:
+    old = Task.objects.filter(ended_at__lt=timezone.now() - KEPT)
+    TaskData.objects.filter(task__in=old).only("pk").delete()
+    old.delete()
