@@ -27,13 +27,10 @@ def has_staff_role(user: User) -> bool:
 
 
 @register.inclusion_tag("pieces/tab.html", takes_context=True)
-def tab(context: template.RequestContext, view: str, label: str, *also_current_on: str) -> dict[str, Any]:
-    """Render a link to one of the collection's pages, marked if it is the page shown. "*" is any page under it."""
-    request = context["request"]
+def tab(context: template.RequestContext, view: str, label: str) -> dict[str, Any]:
+    """Render a link to one of the collection's public pages, marked if it is the page shown."""
     href = reverse(view, args=[context["collection"].slug])
-    is_under = "*" in also_current_on and request.path.startswith(href)
-    current = is_under or request.resolver_match.view_name in (view, *also_current_on)
-    return {"href": href, "label": label, "current": current}
+    return {"href": href, "label": label, "current": context["request"].resolver_match.view_name == view}
 
 
 @register.filter

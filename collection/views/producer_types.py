@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from collection.forms.collections import DefaultProfileForm
-from collection.forms.fields import DeleteTypeForm, FieldForm, ProducerTypeForm
-from collection.models import Field, Producer, ProducerType, Site
+from collection.forms.fields import DeleteTypeForm, FieldForm, ProducerTypeForm, VocabularyForm
+from collection.models import Collection, Field, Producer, ProducerType, Site, Vocabulary
 from collection.permissions import Ability, collection_for, signed_in
 from collection.profiles import Profile
 from collection.profiles.descriptions import describe
@@ -28,9 +28,19 @@ def type_list(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         move_as_asked(request, collection.producer_types.all())
         return redirect(request.path)
+    return types_and_vocabularies(request, collection, VocabularyForm(instance=Vocabulary(collection=collection)))
+
+
+def types_and_vocabularies(request: HttpRequest, collection: Collection, form: VocabularyForm) -> HttpResponse:
     counted = Producer.objects.filter(type=OuterRef("pk")).order_by().values("type").annotate(n=Count("pk")).values("n")
     types = collection.producer_types.annotate(producer_count=Coalesce(Subquery(counted), 0)).order_by("position", "pk")
-    context = {"collection": collection, "types": types.select_related("default_bucket").prefetch_related("fields")}
+    vocabularies = collection.vocabularies.annotate(term_count=Count("terms")).order_by("name")
+    context = {
+        "collection": collection,
+        "types": types.select_related("default_bucket").prefetch_related("fields"),
+        "vocabularies": vocabularies.prefetch_related("fields__producer_type"),
+        "form": form,
+    }
     return render(request, "collection/setup/types.html", context)
 
 

@@ -13,6 +13,7 @@ from collection.models import Term, Vocabulary
 from collection.permissions import Ability, collection_for, signed_in
 from collection.schema import vocabularies
 from collection.views.collections import deletion
+from collection.views.producer_types import types_and_vocabularies
 from core.text import folded
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
@@ -26,9 +27,7 @@ def vocabulary_list(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_on(form):
             vocabularies.save_vocabulary(form.instance)
             return redirect("collection:vocabulary", slug, form.instance.pk)
-    counted = collection.vocabularies.annotate(term_count=Count("terms")).order_by("name")
-    context = {"collection": collection, "form": form, "items": counted.prefetch_related("fields__producer_type")}
-    return render(request, "collection/setup/vocabularies.html", context)
+    return types_and_vocabularies(request, collection, form)
 
 
 def vocabulary_page(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:

@@ -99,7 +99,7 @@ def person(user: User | None) -> str:
 
 
 @register.inclusion_tag("pieces/tab.html", takes_context=True)
-def page_tab(context: template.RequestContext, view: str, label: str, *also_current_on: str) -> dict[str, Any]:
+def page_tab(context: template.RequestContext, view: str, label: str) -> dict[str, Any]:
     """Show a tab for a page that belongs to no collection."""
-    current = context["request"].resolver_match.view_name in (view, *also_current_on)
+    current = context["request"].resolver_match.view_name == view
     return {"href": reverse(view), "label": label, "current": current}

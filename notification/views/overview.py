@@ -1,12 +1,12 @@
-"""The dashboard, the list of sites by outcome, and the worklist."""
+"""Owners' answers in figures and site by site, and the sites that need a contact."""
 
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import Count, Prefetch, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
@@ -60,29 +60,23 @@ def _next_step(site: Any, may_guess: bool) -> str:
     return str(_("Find a contact"))
 
 
-def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
-    collection = collection_for(request.user, Ability.VIEW, slug)
+def _summary(collection: Collection) -> dict[str, Any]:
     tallies = outcomes.tallies(collection)
     totals = {each: sum(tally.counts[each] for tally in tallies) for each in Outcome.values}
     answered = totals["granted"] + totals["restricted"] + totals["refused"]
-    context = {
-        "collection": collection,
-        "arranged": settings_of(collection),
+    return {
         "tallies": tallies,
         "totals": totals,
         "total": sum(totals.values()),
         "answered": answered,
         "reached": answered + totals["sent"] + totals["silent"],
         "outcomes": Outcome.labels,
-        "bars": [(each.label, totals[each]) for each in Outcome],
         "states": dict(collection.notices.values_list("state").annotate(Count("pk"))),
         "drafts": collection.rounds.filter(state=Round.State.DRAFT).count(),
-        "paused": collection.rounds.filter(state=Round.State.PAUSED),
         "refused": refusals.unresolved().filter(collection=collection).count(),
         "needing": outcomes.needing_contact(collection.sites.all()).count(),
         "deferred": collection.notices.filter(state=Notice.State.QUEUED, deferrals__gt=0).count(),
     }
-    return render(request, "notification/dashboard.html", context)
 
 
 def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
@@ -103,7 +97,15 @@ def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
             kind = request.POST.get("kind", "")
             return redirect(rounds.draft_round(collection, listing.selected(), kind, signed_in(request)))
         return redirect(request.get_full_path())
-    context = {"collection": collection, "letters": LetterKind.choices, "first": first_letter(collection)}
+    context = {
+        "collection": collection,
+        "letters": LetterKind.choices,
+        "first": first_letter(collection),
+        "arranged": settings_of(collection),
+        "paused": collection.rounds.filter(state=Round.State.PAUSED),
+    }
+    if not request.GET:  # whoever filters, sorts or pages is at work on the list
+        context |= _summary(collection)
     return listing.respond("notification/sites.html", context, f"{slug}-notice-outcomes")
 
 

@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 
 from access.policy.effects import do_or_ask
 from collection.models import Collection
-from collection.permissions import Ability, collection_for, signed_in
+from collection.permissions import Ability, abilities, collection_for, signed_in
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on, succeeds
 from core.web.listing import Badge, Column, Listing
@@ -44,8 +44,13 @@ BLANKET_COLUMNS = [
 
 def letter_list(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
+    may_manage = Ability.MANAGE in abilities(request.user, collection)
+    return _letters_page(request, collection, SettingsForm(instance=settings_of(collection)) if may_manage else None)
+
+
+def _letters_page(request: HttpRequest, collection: Collection, form: SettingsForm | None) -> HttpResponse:
     theirs = [letters.letter_of(collection, kind) for kind in LetterKind.values]
-    return render(request, "notification/letters.html", {"collection": collection, "letters": theirs})
+    return render(request, "notification/letters.html", {"collection": collection, "letters": theirs, "form": form})
 
 
 def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
@@ -132,7 +137,7 @@ def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
     if succeeds(form, save):
         messages.success(request, _("Saved."))
         return redirect("notification:dashboard", slug)
-    return render(request, "notification/settings.html", {"collection": collection, "form": form})
+    return _letters_page(request, collection, form)
 
 
 def _last_resort_question(request: HttpRequest, wanted: NoticeSettings) -> Question | None:

@@ -1,9 +1,8 @@
 from datetime import date, timedelta
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -68,15 +67,6 @@ ENTRY_COLUMNS = [
 ]
 
 
-def crawl_list(request: HttpRequest, slug: str) -> HttpResponseBase:
-    collection = collection_for(request.user, Ability.VIEW, slug)
-    crawls = with_counts(Crawl.objects.filter(bucket__collection=collection))
-    crawls = crawls.prefetch_related("bucket", "started_by", "agent")
-    with timezone.override(collection.time_zone):
-        listing = Listing(request, CrawlFilters(request.GET, crawls, collection=collection), COLUMNS, "-started")
-        return listing.respond("acquisition/schedule/crawls.html", {"collection": collection}, f"{slug}-crawls")
-
-
 def crawl_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     crawl, collection = object_for(request, Ability.VIEW, with_counts(Crawl.objects.all()), pk, "bucket__collection")
     entries = crawl.entries.select_related("request__site__producer")
@@ -89,7 +79,8 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         return listing.respond("acquisition/schedule/crawl.html", context, name)
 
 
-def calendar(request: HttpRequest, slug: str) -> HttpResponse:
+def calendar(request: HttpRequest, slug: str) -> HttpResponseBase:
+    """Show a month of past and coming crawls, above the list of them all."""
     collection = collection_for(request.user, Ability.VIEW, slug)
     today = today_in(collection)
     first = _month_asked(request.GET.get("month", "")) or today.replace(day=1)
@@ -101,8 +92,11 @@ def calendar(request: HttpRequest, slug: str) -> HttpResponse:
         "later": first + timedelta(days=31),
         "weeks": month_of(collection, first.year, first.month),
     }
+    crawls = with_counts(Crawl.objects.filter(bucket__collection=collection))
+    crawls = crawls.prefetch_related("bucket", "started_by", "agent")
     with timezone.override(collection.time_zone):
-        return render(request, "acquisition/schedule/calendar.html", context)
+        listing = Listing(request, CrawlFilters(request.GET, crawls, collection=collection), COLUMNS, "-started")
+        return listing.respond("acquisition/schedule/calendar.html", context, f"{slug}-crawls")
 
 
 def _month_asked(text: str) -> date | None:

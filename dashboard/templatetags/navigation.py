@@ -1,0 +1,55 @@
+"""Drawing the tabs of `dashboard.navigation`."""
+
+from typing import Any, NamedTuple
+
+from django import template
+from django.urls import reverse
+
+from collection.models import Collection
+from collection.permissions import abilities
+from dashboard.navigation import ADMINISTRATION, COLLECTION_TABS, SubTab, sub_tab_of
+from notification.incoming.inbox import inbox_of
+from notification.models import Incoming
+
+register = template.Library()
+
+
+class Link(NamedTuple):
+    label: str
+    href: str
+    is_current: bool
+    waiting: int = 0
+
+
+@register.simple_tag(takes_context=True)
+def collection_tabs(context: template.RequestContext, collection: Collection) -> dict[str, list[Link]]:
+    """Return the `tabs` that the user has work under, and the `sub_tabs` of the one that is open."""
+    request = context["request"]
+    held = abilities(request.user, collection)
+    current = sub_tab_of(request.path, (each for tab in COLLECTION_TABS for each in tab.sub_tabs))
+    tabs = []
+    sub_tabs = []
+    for tab in COLLECTION_TABS:
+        offered = [each for each in tab.sub_tabs if each.is_for(held)]
+        if not offered:
+            continue
+        is_open = current in tab.sub_tabs
+        tabs.append(Link(str(tab.label), reverse(offered[0].view, args=[collection.slug]), is_open))
+        if is_open and len(offered) > 1:
+            sub_tabs = [_link(each, collection, request.user, each == current) for each in offered]
+    return {"tabs": tabs, "sub_tabs": sub_tabs}
+
+
+def _link(sub_tab: SubTab, collection: Collection, user: Any, is_current: bool) -> Link:
+    href = reverse(sub_tab.view, args=[collection.slug])
+    if sub_tab.view == "notification:inbox":
+        waiting = inbox_of(collection, user).filter(state=Incoming.State.PENDING).count()
+        if waiting:
+            return Link(str(sub_tab.label), f"{href}?state=pending", is_current, waiting)
+    return Link(str(sub_tab.label), href, is_current)
+
+
+@register.simple_tag(takes_context=True)
+def administration_tabs(context: template.RequestContext) -> list[Link]:
+    current = sub_tab_of(context["request"].path, ADMINISTRATION)
+    return [Link(str(each.label), reverse(each.view), each == current) for each in ADMINISTRATION]
