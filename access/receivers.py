@@ -12,8 +12,8 @@ from access.models import EntryPage, PolicyDetails, Span, Thumbnail
 from access.policy import (
     agent_limits,
     entry_pages,
+    late_lists,
     permissions,
-    private_seeds,
     revisits,
     rules,
     staff_only,
@@ -29,6 +29,7 @@ from acquisition.index.revisits import register_bar
 from acquisition.models import Capture, Reference, Resource, WarcImport
 from acquisition.repairs import closed
 from acquisition.signals import (
+    capture_divided,
     capture_patched,
     captures_deleted_or_restored,
     captures_finished,
@@ -37,7 +38,7 @@ from acquisition.signals import (
     resources_changed,
 )
 from collection.models import Collection, Site
-from collection.signals import setup_copied, site_merged, sites_changed, sites_made_private
+from collection.signals import list_imported, setup_copied, site_merged, sites_changed, sites_made_private
 from collection.timeline import Actor
 from core.batches import batches
 from core.jobs import enqueue_on_commit
@@ -58,7 +59,12 @@ def follow_seeds(site_ids: list[int], **kwargs: Any) -> None:
 @receiver(sites_made_private)
 def close_private_sites(site_ids: list[int], source: str, actor: Actor, **kwargs: Any) -> None:
     permissions.close_as_private(site_ids, source, actor)
-    private_seeds.withhold_earlier_imports(site_ids, actor)
+    late_lists.hold_for_private_seeds(site_ids, actor)
+
+
+@receiver(list_imported)
+def sort_earlier_imports(collection: Collection, actor: Actor, **kwargs: Any) -> None:
+    late_lists.follow_list(collection, actor)
 
 
 @receiver(post_save, sender=Collection)
@@ -93,6 +99,7 @@ def close_films(captures: list[Capture], **kwargs: Any) -> None:
 def follow_import(source: WarcImport, **kwargs: Any) -> None:
     takedowns.cover_new_films(Q(file__source=source))
     withholding.hold_or_note_open_captures(source)
+    late_lists.follow_import(source)
     revisits.review_for([])  # its captures are finished now, and may be open
 
 
@@ -172,7 +179,7 @@ def remake_after_change(resource_ids: list[int], **kwargs: Any) -> None:
     browser_jobs.ask_for(Thumbnail, stale)
 
 
-@receiver(content_erased)
+@receiver([content_erased, capture_divided])
 def erase(capture_ids: set[int], **kwargs: Any) -> None:
     made = Thumbnail.objects.filter(pk__in=capture_ids)
     made.update(image=None)

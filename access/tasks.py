@@ -1,3 +1,4 @@
+from access.policy import late_lists
 from access.thumbnails import browser_jobs, images
 from acquisition.index.revisits import review
 from acquisition.models import Reference
@@ -15,3 +16,8 @@ def run_browser_jobs() -> None:
 def review_revisits() -> None:
     """Link the revisits whose originals have opened with no news, as at the end of an embargo."""
     review(Reference.objects.filter(resource__is_orphan=True))
+
+
+@periodic(seconds=60)
+def sort_captures() -> None:
+    repeat(late_lists.sort_next)

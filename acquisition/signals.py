@@ -13,6 +13,10 @@ content_erased = Signal()
 # With `resource_ids` (a list of at most 900), inside the transaction: their payload or their rendering is now another.
 resources_changed = Signal()
 
+# With `capture_ids` (a set) and `resources` (empty), inside the transaction: imported records have moved among these
+# captures. Each app drops what it derived from a capture as a whole. `resources_changed` was sent before the move.
+capture_divided = Signal()
+
 # A file has been added to an ended capture, or removed. The stores follow.
 files_changed = Signal()
 

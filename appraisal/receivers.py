@@ -8,7 +8,7 @@ from django.dispatch import receiver
 
 from access.signals import access_changed
 from acquisition.models import Capture, Resource
-from acquisition.signals import capture_patched, content_erased, crawl_worker_started
+from acquisition.signals import capture_divided, capture_patched, content_erased, crawl_worker_started
 from appraisal.analysis import surveys
 from appraisal.models import Exploration, Ranking, Reading, SignInTrial, Suggestion, Survey
 from appraisal.models.suggestions import MAX_LINKERS
@@ -38,7 +38,7 @@ def follow_opening(site_ids: list[int], **_: Any) -> None:
         surveys.forget_links(Capture.objects.filter(site__in=batch, signed_in=True).values_list("site", flat=True))
 
 
-@receiver(content_erased)
+@receiver([content_erased, capture_divided])
 def forget_erased(resources: list[Resource], capture_ids: set[int], **_: Any) -> None:
     sites = dict(Site.objects.filter(captures__in=capture_ids).values_list("pk", "collection"))
     surveys.forget_links(sites)

@@ -11,7 +11,7 @@ from access.policy import revisits
 from access.policy.surt_ranges import reach_further
 from access.signals import access_changed
 from acquisition.models import Capture
-from acquisition.signals import captures_finished, content_erased
+from acquisition.signals import capture_divided, captures_finished, content_erased
 from catalog.drill.layouts import copy_layouts
 from catalog.models import Record
 from catalog.records.derived_fields import Composer
@@ -73,7 +73,7 @@ def refresh_after_captures(captures: list[Capture], **kwargs: Any) -> None:
     refresh_after_change([capture.site_id for capture in captures])
 
 
-@receiver(content_erased)
+@receiver([content_erased, capture_divided])
 def forget_erased_words(capture_ids: set[int], **kwargs: Any) -> None:
     forget_pages(Record.objects.filter(source__in=capture_ids))
     enqueue_on_commit(refresh_records)

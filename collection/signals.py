@@ -22,6 +22,9 @@ listings_changed = Signal()
 # `left` comes too: the row that stands in `source` in its place, and has its history in that collection's schedule.
 site_moved = Signal()
 
+# With `collection` and `actor`, outside any transaction, once the whole of a seed list is stored.
+list_imported = Signal()
+
 # With `source` and `collection`, which is new. Each app copies the settings that it holds.
 setup_copied = Signal()
 

@@ -14,7 +14,14 @@ from access.signals import access_changed
 from acquisition.building import withdraw
 from acquisition.models import Capture, WarcImport
 from acquisition.repairs import closed
-from acquisition.signals import capture_patched, captures_finished, content_erased, files_changed, import_finished
+from acquisition.signals import (
+    capture_divided,
+    capture_patched,
+    captures_finished,
+    content_erased,
+    files_changed,
+    import_finished,
+)
 from catalog.signals import publication_changed
 from collection.models import ApiToken, GroupRole, Identity, Invitation, Role, SecondFactor, SignInPolicy, Site
 from collection.signals import site_merged, sites_changed
@@ -70,6 +77,15 @@ def withdraw_erased(capture_ids: set[int], **kwargs: Any) -> None:
     reason = _("Content was erased from the collection after it was made. Build it again.")
     withdraw(Package.objects.filter(collection__in=collections), reason)
     PageMap.objects.filter(capture__in=capture_ids).delete()
+
+
+@receiver(capture_divided)
+def withdraw_divided(capture_ids: set[int], **kwargs: Any) -> None:
+    collections = Capture.objects.filter(pk__in=capture_ids).values("site__collection")
+    reason = _("Imported files were sorted among the sites again after it was made. Build it again.")
+    withdraw(Package.objects.filter(collection__in=collections, for_partners=True), reason)
+    PageMap.objects.filter(capture__in=capture_ids).delete()
+    note_change()
 
 
 @receiver(access_changed)

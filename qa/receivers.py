@@ -10,7 +10,13 @@ from access.policy import cautions
 from access.signals import problem_reported
 from access.thumbnails import browser_jobs
 from acquisition.models import Capture
-from acquisition.signals import capture_patched, captures_deleted_or_restored, captures_finished, content_erased
+from acquisition.signals import (
+    capture_divided,
+    capture_patched,
+    captures_deleted_or_restored,
+    captures_finished,
+    content_erased,
+)
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged
 from qa.checks.cautions import open_serious_findings
@@ -34,7 +40,7 @@ def check_after_patch(capture: Capture, **kwargs: Any) -> None:
     ask_for_checks([capture])
 
 
-@receiver(content_erased)
+@receiver([content_erased, capture_divided])
 def forget_erased_content(capture_ids: set[int], **kwargs: Any) -> None:
     """Drop all that the checks stored, since findings quote pages, and check what is left."""
     for model in (Finding, Page, Gap):

@@ -5,6 +5,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
+from access.models import Sorting
 from access.policy.decision import visible_resources
 from access.policy.viewers import READING_ROOM
 from access.signals import access_changed
@@ -24,6 +25,7 @@ def set_withheld(capture: Capture, withheld: bool, reason: str, actor: Actor) ->
         raise ValidationError({"reason": _("Give the reason, in at most %d characters.") % MAX_REASON_LENGTH})
     capture.withheld = withheld
     capture.opening_imports.clear()  # someone has decided, so it no longer waits
+    Sorting.objects.filter(capture=capture).update(releases=False)
     if not Capture.objects.filter(pk=capture.pk).exclude(withheld=withheld).update(withheld=withheld):
         return False
     text = _("The capture of %s is withheld") if withheld else _("The capture of %s is no longer withheld")
@@ -40,6 +42,7 @@ def hold_or_note_open_captures(source: WarcImport) -> None:
     visible = visible_resources(READING_ROOM).filter(capture=OuterRef("pk"))
     captures = list(source.captures.filter(Exists(visible)))
     if source.holds_captures:
+        captures += source.captures.filter(sorting__releases=True, site__published_at__isnull=False)  # soon visible
         for capture in captures:
             set_withheld(capture, True, _("It was imported, and waits to be released."), source.uploaded_by)
     source.open_captures.set(captures)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, Resource
@@ -93,13 +93,20 @@ class LocationIndex:
 class Matcher:
     """Call `survey` with a file's records, then `add_sites`, and then `owners` with the same records."""
 
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, unknown_sites: Iterable[int] = ()) -> None:
+        """`unknown_sites` get records only where they would be added, if the collection lacked them."""
         self._collection = collection
         self._index = LocationIndex()
         self._unknown: dict[str, str] = {}  # by home: the seed for a new site
         self._first = 0
-        for url, site_id in collection.seeds.exclude(site__state=Site.State.REJECTED).values_list("url", "site"):
-            self._index.learn(url, site_id)
+        self._private: set[int] = set()
+        left_out = {*unknown_sites, *_emptied(collection)}
+        seeds = collection.seeds.exclude(site__state=Site.State.REJECTED)
+        for url, site_id, is_private in seeds.values_list("url", "site", "site__listed__is_private"):
+            if site_id not in left_out:
+                self._index.learn(url, site_id)
+            if is_private:
+                self._private.add(site_id)
 
     def survey(self, records: Iterable[Found]) -> None:
         """Find the sites to add: a page on an unknown host starts one, unless another page led to it."""
@@ -172,12 +179,28 @@ class Matcher:
             if record.referrer and not (own and is_page(record)):
                 source = location_of(record.referrer)
                 own = self._index.site_at(record.referrer, source) or by_home.get(source.home) or own
+            elif by_home.get(location.home) in self._private and self._is_loose(record, location, own):
+                own = by_home[location.home]
             last = by_home[location.home] = own or last
             yield record, last
+
+    def _is_loose(self, record: Found, location: Location, site_id: int) -> bool:
+        """Return whether it is a file that a site has only because that site's seed is the whole host."""
+        is_file = not is_page(record) and not record.redirect and not self._index.with_seed(record.url)
+        return is_file and bool(site_id) and site_id == self._index.with_seed(location.root)
 
     def problems(self) -> list[str]:
         """Return the reasons why records were left out. This matcher leaves none out."""
         return []
+
+
+def _emptied(collection: Collection) -> list[int]:
+    """Return the sites that an import added, and whose records have all moved to the sites of a later list."""
+    deleted = Capture.objects.filter(state=Capture.State.DELETED, imports__collection=collection)
+    sites = Site.objects.filter(pk__in=deleted.values("site"), state=Site.State.INACTIVE, listed=None)
+    return list(
+        sites.exclude(Exists(Resource.objects.filter(capture__site=OuterRef("pk")))).values_list("pk", flat=True)
+    )
 
 
 def _has_redirected(site_id: int, entry_url: str) -> bool:

@@ -5,7 +5,7 @@ from django.dispatch import receiver
 from access.models import Span, Takedown
 from access.signals import access_changed
 from acquisition.models import Resource
-from acquisition.signals import content_erased, resources_changed
+from acquisition.signals import capture_divided, content_erased, resources_changed
 from catalog.fulltext.index import triggers
 from catalog.fulltext.indexer import (
     drop_renderings,
@@ -31,7 +31,7 @@ def follow_migrations(**signal: Any) -> None:
         pack_copies()
 
 
-@receiver(content_erased)
+@receiver([content_erased, capture_divided])
 def forget_erased(resources: list[Resource], capture_ids: set[int], **kwargs: Any) -> None:
     """Forget erased text, and have rendered pages read again, since what a browser showed may quote it."""
     erased = Resource.objects.filter(pk__in=among([resource.pk for resource in resources]))

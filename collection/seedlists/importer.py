@@ -22,6 +22,7 @@ from collection.seedlists.entries import place_of
 from collection.seedlists.options import Options
 from collection.seedlists.plan import Plan
 from collection.seedlists.report import Report, Verdict
+from collection.signals import list_imported
 from collection.timeline import Actor
 from core.batches import BATCH, batches
 from core.db.postgresql_planner import analyze_new_tables, looking_up_by_key
@@ -90,6 +91,7 @@ def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None, 
     for nomination_ids in batches(waiting):
         with step([], []):
             approve(Nomination.objects.filter(pk__in=nomination_ids, state=Nomination.State.PENDING), actor)
+    list_imported.send(Collection, collection=plan.collection, actor=actor)
     return report
 
 
@@ -223,6 +225,11 @@ def _on_details(plan: Plan) -> Iterator[str]:
         yield message % f"{count:,}"
     if count := sum(said.is_private for said in plan.completion.said.values()):
         yield _("Private seeds: %s. Only staff can see these sites, even after a launch.") % f"{count:,}"
+        if plan.collection.warc_imports.exists():
+            yield _(
+                "Archive files were imported before this list. The captures that may hold a private seed's files are "
+                "withheld at once, sorted in the background as if the list had come first, and then opened again."
+            )
 
 
 def _on_platforms(plan: Plan) -> Iterator[str]:

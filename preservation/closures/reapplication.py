@@ -10,7 +10,7 @@ from django.db.models import Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.models import Audience, Permission, PolicyDetails, Span, Takedown
+from access.models import Audience, Permission, PolicyDetails, Sorting, Span, Takedown
 from access.policy import launches, permissions, surt_ranges, takedowns
 from access.policy.rules import today
 from access.policy.staff_only import close_capture
@@ -38,7 +38,7 @@ def reapply(snapshot: Snapshot) -> list[str]:
     """Apply each closure that the database lacks, and return a line about each."""
     take_up_orders(_order_files(snapshot))
     with transaction.atomic():
-        steps = (_collections, _sites, _captures, _signed_in, _takedowns, _lost_spans, _people)
+        steps = (_collections, _sites, _captures, _divided, _signed_in, _takedowns, _lost_spans, _people)
         return [line for step in steps for line in step(snapshot)]
 
 
@@ -139,9 +139,25 @@ def _captures(snapshot: Snapshot) -> Iterator[str]:
     shown = Capture.objects.filter(withheld=False).exclude(state=Capture.State.DELETED)
     reason = _("It was withheld or deleted after the backup from which the archive was restored.")
     for pk, requested_at in snapshot["captures"]:
+        Sorting.objects.filter(capture=pk, releases=True).update(releases=False)  # a person may have withheld it since
         if capture := shown.filter(pk=pk, requested_at=requested_at).first():
             set_withheld(capture, True, reason, None)
             yield _("%(url)s: capture %(number)d is withheld") % {"url": capture.seed_url, "number": pk}
+
+
+def _divided(snapshot: Snapshot) -> Iterator[str]:
+    """Withhold the captures that have got back records which a list had moved to other sites."""
+    reason = _(
+        "A seed list moved some of its files to other sites after the backup. Import it again, then release this."
+    )
+    for pk, requested_at, divided_at in snapshot.get("divided", ()):
+        undivided = Capture.objects.filter(pk=pk, requested_at=requested_at).exclude(
+            sorting__divided_at__gte=divided_at
+        )
+        if capture := undivided.filter(withheld=False).first():
+            set_withheld(capture, True, reason, None)
+            line = _("%(url)s: capture %(number)d is withheld") % {"url": capture.seed_url, "number": pk}
+            yield f"{line}. {reason}"
 
 
 def _signed_in(snapshot: Snapshot) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import F, Q
 
-from access.models import Permission, Span, Takedown
+from access.models import Permission, Sorting, Span, Takedown
 from access.policy.permissions import details_of
 from acquisition.models import Capture
 from catalog.models import Record
@@ -24,6 +24,7 @@ def take_snapshot() -> dict[str, Any]:
     decided = Q(permission__isnull=False) | Q(record__state=Record.State.WITHDRAWN) | Q(merged_into__isnull=False)
     withdrawn = Record.objects.filter(state=Record.State.WITHDRAWN)
     hidden = Capture.objects.filter(Q(withheld=True) | Q(state=Capture.State.DELETED))
+    divided = Sorting.objects.exclude(divided_at=None)
     reaching = Span.objects.filter(kind__in=[Span.Kind.ANSWER, Span.Kind.EMBARGO])
     owner = {"url": F("site__url"), "slug": F("site__collection__slug")}
     return {
@@ -34,6 +35,7 @@ def take_snapshot() -> dict[str, Any]:
         "private": list(ListedDetails.objects.filter(is_private=True).values_list("site", flat=True)),
         "withdrawals": list(withdrawn.values_list("site", "withdrawal_note")),
         "captures": list(hidden.values_list("pk", "requested_at")),
+        "divided": list(divided.values_list("capture", "capture__requested_at", "divided_at")),
         "staff_only": list(Capture.objects.filter(staff_only=True).values_list("pk", "requested_at")),
         "spans": list(reaching.values("kind", "embargo_until", "embargo_days", *SPAN_TERMS, **owner)),
         "people": describe_people(),

@@ -7,6 +7,7 @@ from django.dispatch import receiver
 from access.signals import access_changed
 from acquisition.models import Capture, Resource, WarcImport
 from acquisition.signals import (
+    capture_divided,
     capture_patched,
     captures_deleted_or_restored,
     content_erased,
@@ -21,7 +22,7 @@ from research.changes.versions import drop, make_due
 from research.models import StaleSite, Version
 
 
-@receiver(content_erased)
+@receiver([content_erased, capture_divided])
 def forget_erased(resources: list[Resource], capture_ids: set[int], **kwargs: Any) -> None:
     """Forget erased pages, and what a browser showed in their captures, which may quote them."""
     erased = Q(pk__in=among(resource.pk for resource in resources))

@@ -19,7 +19,6 @@ from crawler.scope import would_capture
 from preservation.closures.reapplication import reapply
 from preservation.closures.snapshot import take_snapshot
 from tests.collection.seedlists.test_sample_lists import sample
-from tests.support import warcs
 from tests.support.lists import imported, reasons, verdicts
 from tests.support.stored import ELECTION_DAY, stored_capture
 
@@ -138,39 +137,3 @@ def test_a_restore_closes_a_seed_that_became_private_after_the_backup(blank):
     reapply(snapshot)
     assert (open_urls(), public_records().count()) == ({HOST}, 1)
     assert blank.sites.get(url=PRIVATE).listed.is_private
-
-
-def crawled(collection, job, *records):
-    warcs.imported(collection, warcs.warc(*records), f"ARCHIVEIT-1-WEEKLY-JOB{job}-20021105120000000-00000.warc.gz")
-
-
-def moved(url, to):
-    return warcs.response(url, b"", status="301 Moved", more=f"Location: {to}\r\n")
-
-
-@pytest.mark.both_databases
-@pytest.mark.parametrize("is_report_first", [True, False])
-def test_what_was_crawled_for_private_seeds_is_closed_in_either_order(blank, is_report_first):
-    private = [f"{HOST}board", f"{HOST}gone/", "http://old.example/", "http://wide.example"]
-    report = HEADER + "".join(f"{url},,True,NONE,normal,False\n" for url in private)
-    report += f"{HOST}news,,True,NONE,normal,True\n"
-    page = warcs.response
-    if is_report_first:
-        imported(blank, report, approve=True)
-    crawled(blank, 1, page(f"{HOST}board"), page(f"{HOST}uploads/a.jpg", mime="image/jpeg"))
-    crawled(blank, 2, page(f"{HOST}news"), page(f"{HOST}news/1"), page(f"{HOST}board/2"), moved(f"{HOST}gone/", HOST))
-    crawled(blank, 3, moved("http://old.example/", "https://new.example/"), page("https://new.example/"))
-    crawled(blank, 4, page("https://new.example/deep"))
-    crawled(blank, 5, page("http://sub.wide.example/"))
-    if is_report_first:
-        assert not blank.sites.filter(url__contains="new.example").exists()
-    imported(blank, report, approve=True)
-    publish_collection(blank, None)
-    assert open_urls() == {f"{HOST}news", f"{HOST}news/1"}
-
-
-def test_a_crawl_that_only_came_upon_a_private_seed_keeps_its_other_pages_open(blank):
-    crawled(blank, 1, warcs.response(HOST), warcs.response(PRIVATE))
-    publish_collection(blank, None)
-    imported(blank, REPORT)
-    assert open_urls() == {HOST}

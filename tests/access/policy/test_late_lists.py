@@ -1,0 +1,188 @@
+"""Whether a seed report comes before its archive files or after them, the same is open."""
+
+import json
+
+import pytest
+from django.db import transaction
+
+from access.models import Sorting
+from access.policy.decision import PUBLIC, visible_resources
+from access.policy.late_lists import sort_next
+from access.policy.permissions import set_policy
+from access.policy.withholding import set_withheld
+from acquisition.imports import importer
+from acquisition.index.rebuild import rebuild_index
+from acquisition.models import Capture, Resource, WarcFile
+from catalog.records.publication import publish_collection
+from collection.lifecycle import create_collection
+from collection.models import Event
+from preservation.closures.reapplication import reapply
+from preservation.closures.snapshot import take_snapshot
+from tests.support import lists, warcs
+
+HOST = "http://college.example/"
+BOARD = f"{HOST}board/"
+NEWS = f"{HOST}news/"
+page = warcs.response
+
+
+def picture(url, on=""):
+    return warcs.response(url, url.encode(), mime="image/jpeg") + (warcs.request(url, on) if on else b"")
+
+
+def moved(url, to):
+    return warcs.response(url, b"", status="301 Moved", more=f"Location: {to}\r\n")
+
+
+MIXED = [
+    *(page(NEWS), page(BOARD), picture(f"{HOST}up/public.jpg", NEWS)),
+    *(picture(f"{HOST}up/secret.jpg", BOARD), picture("http://cdn.example/secret.jpg", BOARD), page(f"{NEWS}1")),
+]
+OF_NEWS = {NEWS, f"{NEWS}1", f"{HOST}up/public.jpg"}
+# Private seeds, public seeds, the crawl jobs, and what is open.
+CASES = {
+    "one-job-for-both": ([BOARD], [NEWS], [MIXED], OF_NEWS),
+    "from-the-front-page": ([BOARD], [NEWS], [[page(HOST), *MIXED]], {HOST, *OF_NEWS}),
+    "the-host-is-a-public-seed": ([BOARD], [HOST], [[page(HOST), *MIXED]], {HOST, *OF_NEWS}),
+    "no-referrers": (
+        [BOARD],
+        [HOST],
+        [[page(HOST), picture(f"{HOST}logo.jpg"), page(BOARD), picture(f"{HOST}secret.jpg")]],
+        {HOST, f"{HOST}logo.jpg"},
+    ),
+    "the-hosts-only-seed": ([BOARD], [], [[page(HOST), page(BOARD), picture(f"{HOST}secret.jpg")]], set()),
+    "redirects-and-subdomains": (
+        [f"{HOST}board", f"{HOST}gone/", "http://old.example/", "http://wide.example"],
+        [f"{HOST}news"],
+        [
+            [page(f"{HOST}board"), picture(f"{HOST}uploads/a.jpg")],
+            [page(f"{HOST}news"), page(f"{NEWS}1"), page(f"{BOARD}2"), moved(f"{HOST}gone/", HOST)],
+            [moved("http://old.example/", "https://new.example/"), page("https://new.example/")],
+            [page("https://new.example/deep"), picture("http://cdn.example/deep.jpg")],
+            [page("http://sub.wide.example/")],
+        ],
+        {f"{HOST}news", f"{NEWS}1"},
+    ),
+}
+
+
+@pytest.fixture
+def blank(db):
+    collection = create_collection("moved", template="blank")
+    set_policy(collection, None, "open")
+    return collection
+
+
+def report(collection, private=(BOARD,), public=(NEWS,), **options):
+    rows = [f"{url},normal,{url in public}\n" for url in (*private, *public)]
+    return lists.imported(collection, "Seed URL,Type,Access\n" + "".join(rows), approve=True, **options)
+
+
+def crawled(collection, *jobs, first=1):
+    for number, records in enumerate(jobs, first):
+        name = f"ARCHIVEIT-1-WEEKLY-JOB{number}-20021105120000000-00000.warc.gz"
+        split = [b"WARC/1.0\r\n" + each for record in records for each in record.split(b"WARC/1.0\r\n")[1:]]
+        warcs.imported(collection, warcs.warc(*split), name)
+
+
+def sort():
+    while sort_next():
+        pass
+
+
+def open_urls():
+    return set(visible_resources(PUBLIC).values_list("url", flat=True))
+
+
+def layout():
+    return sorted(Resource.objects.values_list("url", "capture__site__url"))
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("case", CASES)
+def test_both_orders_give_the_same_sites_and_open_the_same(blank, case):
+    private, public, jobs, expected = CASES[case]
+    with transaction.atomic():
+        report(blank, private, public)
+        crawled(blank, *jobs)
+        assert not Sorting.objects.exists()
+        publish_collection(blank, None)
+        assert open_urls() == expected
+        first = layout()
+        transaction.set_rollback(True)
+    blank.refresh_from_db()
+    crawled(blank, *jobs)
+    report(blank, private, public)
+    sort()
+    publish_collection(blank, None)
+    assert (open_urls(), layout()) == (expected, first)
+    Resource.objects.all().delete()
+    for file in WarcFile.objects.all():
+        rebuild_index(blank, file)
+    assert layout() == first
+    report(blank, private, public)
+    assert not Sorting.objects.filter(is_done=False).exists()
+
+
+def test_what_is_published_closes_at_once_and_says_so_and_opens_again_without_the_private_files(blank):
+    crawled(blank, MIXED)
+    publish_collection(blank, None)
+    assert "withheld at once" in " ".join(report(blank, dry_run=True).notes)
+    assert len(open_urls()) == 6
+    report(blank)
+    assert not open_urls()
+    sort()
+    assert open_urls() == OF_NEWS
+    told = " ".join(Event.objects.filter(site__url=HOST).values_list("text", flat=True))
+    assert "opens again by itself" in told and f"held of {BOARD} was moved" in told
+
+
+def test_a_capture_that_a_curator_withholds_stays_so_with_all_that_leaves_it(blank):
+    crawled(blank, [page(HOST), *MIXED])
+    report(blank)
+    set_withheld(Capture.objects.get(), True, "Libel", None)
+    sort()
+    assert list(Capture.objects.values_list("withheld", flat=True)) == [True] * 3
+
+
+def test_later_files_do_not_go_to_the_emptied_site(blank):
+    crawled(blank, [page(BOARD)])
+    report(blank, public=())
+    sort()
+    crawled(blank, [page(HOST), picture(f"{HOST}late.jpg", HOST)], first=2)
+    assert {site for _url, site in layout()} == {BOARD}
+
+
+def test_a_report_that_comes_during_an_import(blank, monkeypatch):
+    link = importer.link_revisits
+    monkeypatch.setattr(importer, "link_revisits", lambda *args: report(blank) and link(*args))
+    crawled(blank, MIXED)
+    sort()
+    publish_collection(blank, None)
+    assert open_urls() == OF_NEWS
+
+
+def test_a_capture_whose_file_cannot_be_read_stays_withheld(blank, settings):
+    crawled(blank, MIXED)
+    publish_collection(blank, None)
+    (settings.CAPTURES_DIR / WarcFile.objects.get().name).unlink()
+    report(blank)
+    sort()
+    assert not open_urls() and not Sorting.objects.get().is_done
+
+
+def test_a_restore_from_before_the_report_closes_what_was_sorted(blank):
+    crawled(blank, MIXED)
+    publish_collection(blank, None)
+    with transaction.atomic():
+        report(blank)
+        sort()
+        snapshot = json.loads(json.dumps(take_snapshot(), default=str))
+        assert not reapply(snapshot)
+        transaction.set_rollback(True)
+    assert "Import it again" in " ".join(reapply(snapshot))
+    assert not open_urls()
+    report(blank)
+    sort()
+    set_withheld(Capture.objects.get(site__url=HOST), False, "", None)
+    assert open_urls() == OF_NEWS
