@@ -40,17 +40,22 @@ def statements_of(sites: Sequence[Site], viewer: Viewer = PUBLIC) -> dict[int, s
     return _with_closed_fronts(statements, viewer)
 
 
+def restricts(statement: str) -> bool:
+    """Return whether a statement names any condition. Catalogue formats say "None" where a page says nothing."""
+    return statement != _("None")
+
+
 def _with_closed_fronts(statements: dict[int, str], viewer: Viewer) -> dict[int, str]:
     """Return the statements, with a sentence added for each site of which only the front page is closed."""
     sentence = _("The front page is closed, and other pages are open")
     for pk in behind_closed_fronts(list(statements), replace(viewer, level=Level.PUBLIC)):
-        statements[pk] = sentence if statements[pk] == _("None") else f"{statements[pk]}. {sentence}"
+        statements[pk] = f"{statements[pk]}. {sentence}" if restricts(statements[pk]) else sentence
     return statements
 
 
 def _statement(permission: Permission, details: PolicyDetails, condition_at: Callable[[Level], Condition]) -> str:
     days = max(permission.embargo_days or 0, details.embargo_days or 0)
-    rolling = ngettext("Each capture opens after %d day", "Each capture opens after %d days", days) % days
+    rolling = ngettext("Each copy opens after %d day", "Each copy opens after %d days", days) % days
     if condition_at(Level.PUBLIC) in (Condition.OPEN, Condition.UNCAPTURED):
         return rolling if days else _("None")
     room = condition_at(Level.READING_ROOM)

@@ -41,7 +41,7 @@ class Level:
         if collection is None:
             own = [OneOf(Kind.COLLECTION, _("Collection"), collections)]
         elif kind is None:
-            own = [OneOf(Kind.TYPE, _("Producer type"), self._types)]
+            own = [OneOf(Kind.TYPE, _("Kind of site"), self._types)]
         shared = [Language(), Subjects(), Year(), Letter()]
         self.possible_facets = {facet.key: facet for facet in [*own, *shared]}
         columns = [*filter(None, map(column_of, self.possible_facets.values())), *record_columns()]

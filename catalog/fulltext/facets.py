@@ -147,7 +147,7 @@ class Facets:
     def _type(self) -> Facet:
         used = ProducerType.objects.filter(pk__in=among(np.unique(self._sites.type[self._view.site_ids]).tolist()))
         return self._of_owners(
-            "type", _("Producer type"), self._sites.type, list(used.values_list("pk", "slug", "name"))
+            "type", _("Kind of site"), self._sites.type, list(used.values_list("pk", "slug", "name"))
         )
 
     def _of_owners(self, key: str, label: str, owners: np.ndarray, rows: list[tuple[int, str, str]]) -> Facet:

@@ -30,7 +30,7 @@ def facet_fields(viewer: Viewer) -> QuerySet[Field]:
 
 
 class SearchForm(QuestionForm):
-    type = forms.CharField(label=_("Producer type"), required=False, max_length=MAX_VALUE)
+    type = forms.CharField(label=_("Kind of site"), required=False, max_length=MAX_VALUE)
     language = forms.CharField(label=_("Language"), required=False, max_length=3)
     year = forms.IntegerField(label=_("Year captured"), required=False, min_value=1900, max_value=2999)
     all = forms.CharField(required=False, max_length=MAX_VALUE)  # the facet that shows all its options

@@ -14,7 +14,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from access.policy.decision import PUBLIC, Viewer, datable_captures, enterable_captures
-from access.policy.statements import statements_of
+from access.policy.statements import restricts, statements_of
 from access.replay.links import calendar_link, calendar_url, replay_url
 from acquisition.models import Capture
 from catalog.models import ImportedRecord, Record
@@ -39,6 +39,10 @@ class Description:
     access_condition: str
     archived_url: str  # empty unless the viewer may replay a capture
     imports: list[ImportedRecord]
+
+    @property
+    def is_restricted(self) -> bool:
+        return restricts(self.access_condition)
 
     @property
     def active_url(self) -> str:

@@ -70,7 +70,7 @@ class PageForm(forms.Form):
 
 
 class ComparisonForm(PageForm):
-    _MESSAGES = {"required": _("Choose two captures."), "invalid": _("Give a capture's time as 14 digits.")}
+    _MESSAGES = {"required": _("Choose two copies."), "invalid": _("Give a copy's time as 14 digits.")}
 
     old = forms.RegexField(r"^[0-9]{14}$", label=_("From"), error_messages=_MESSAGES)
     new = forms.RegexField(r"^[0-9]{14}$", label=_("To"), error_messages=_MESSAGES)

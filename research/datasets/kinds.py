@@ -28,7 +28,7 @@ class Kind(NamedTuple):
 
 KINDS: dict[str, Kind] = {
     Dataset.Kind.TEXT: Kind(
-        _("The words of every version of every page, with its dates and its producer's fields."), text_table
+        _("The words of every version of every page, with its dates and what we know of its site."), text_table
     ),
     Dataset.Kind.LINKS: Kind(_("Which sites link to which, with dates and counts."), links_table, tuple(Format)),
     Dataset.Kind.CHANGES: Kind(

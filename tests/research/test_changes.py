@@ -281,7 +281,7 @@ def test_a_page_stays_text_and_a_bad_question_says_why(site):
         "/collections/vote/changes/feed.xml?by-party=Teapot": "cannot be narrowed by",
         f"/sites/{site.pk}/changes/phrase/?phrase=%3F%3F": "Only letters and digits",
         f"/changes/comparison/?url={URL}&old=monday&new=20021101120000": "14 digits",
-        f"/changes/comparison/?url={URL}&old=19990101000000&new=20021101120000": "no captures at these times",
+        f"/changes/comparison/?url={URL}&old=19990101000000&new=20021101120000": "no copies at these times",
         "/changes/history/?url=penny.example/none": "no history to show",
         "/api/v1/changes/pages/": "either a collection or a site",
         "/api/v1/changes/pages/?collection=vote&colour=red": "colour",

@@ -26,7 +26,7 @@ def test_a_records_calendar_has_the_open_captures_from_every_address(collection,
     calendar = reader.get(scene.site.record.get_absolute_url()).context["timeline"].calendar
     wanted = [f"/web/2002110{day}120000/{url}" for day, url in ((7, NEW), (6, URL), (5, URL))]
     assert links(calendar) == links(f"/web/*/{URL}") == wanted
-    assert "3 captures" in replay.get(calendar).text
+    assert "3 copies" in replay.get(calendar).text
     assert len(links(f"/web/*/{URL}news")) == 1
     set_withheld(scene.capture, True, "Defaced", None)
     assert links(calendar) == wanted[:2]
@@ -45,10 +45,10 @@ def test_a_page_with_too_many_captures_is_listed_in_parts_that_link_on(collectio
     address = f"/web/*/{URL}"
     while address:
         page = LexborHTMLParser(replay.get(address).text)
-        assert "too many captures to show at once" in page.text()
+        assert "too many copies to show at once" in page.text()
         copies = page.css('.opening p a[href^="/web/"]:not([href*="*"])')
         parts.append([node.attributes["href"] for node in copies])
-        address = next((a.attributes["href"] for a in page.css("a") if a.text() == "Show earlier captures"), None)
+        address = next((a.attributes["href"] for a in page.css("a") if a.text() == "Show earlier copies"), None)
     assert parts == [wanted[3:], wanted[1:3], wanted[:1]]
     assert wanted[0] in replay.get(f"/web/2002*/{URL}").text
 

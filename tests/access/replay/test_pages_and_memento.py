@@ -40,14 +40,14 @@ def test_the_calendar_shows_a_year_at_a_time(later, replay):
     assert replay.get("/web/", {"url": " Penny.example "})["Location"] == f"/web/*/{URL}"
     assert "is not a web address" in replay.get("/web/", {"url": "two words"}).text
     text = replay.get(f"/web/*/{URL}").text
-    assert "3 captures" in text and 'aria-label="5 March: 1 capture"' in text and "5 November: 1" not in text
-    assert "5 November: 1 capture" in replay.get(f"/web/2002*/{URL}").text
+    assert "3 copies" in text and 'aria-label="5 March: 1 copy"' in text and "5 November: 1" not in text
+    assert "5 November: 1 copy" in replay.get(f"/web/2002*/{URL}").text
 
 
 def test_the_calendar_names_a_single_day_once(scene, replay):
     stored_capture(scene.site, {URL: "Later that day"}, ELECTION_DAY + timedelta(hours=1))
     opening = LexborHTMLParser(replay.get(f"/web/*/{URL}").text).css_first(".opening").text()
-    assert " ".join(opening.split()).endswith("2 captures, all on 5 November 2002. See when its text changed")
+    assert " ".join(opening.split()).endswith("2 copies, all on 5 November 2002. See when its text changed")
 
 
 def test_a_reader_without_javascript_is_led_to_the_words_of_the_page(scene, replay):

@@ -271,7 +271,7 @@ def test_a_new_site_and_its_calendar_are_in_a_preview_with_draft_records(cast, c
     record = staff.get(collection.sites.get().record.get_absolute_url())
     assert "Visit the archived site" in record.text
     calendar = replay.get(staff.get(record.context["timeline"].calendar)["Location"])["Location"]
-    assert "2 captures" in replay.get(calendar).text
+    assert "2 copies" in replay.get(calendar).text
 
 
 def test_a_long_file_is_stored_with_the_right_checksums(collection):

@@ -56,7 +56,7 @@ def names(context):
 
 def test_the_first_step_offers_producer_types_and_shows_results(drill):
     assert options(drill()) == {
-        "Producer type": {"Candidate": 4, "Citizen": 1},
+        "Kind of site": {"Candidate": 4, "Citizen": 1},
         "Name": {"A": 2, "B": 1, "E": 1, "Z": 1},
     }
     assert names(drill()) == ["Abbott, Ann", "Able, Al", "Blogger, Bo", "Étalon, Élodie", "Zed, Zoe"]
@@ -111,7 +111,7 @@ def test_what_is_unknown_in_an_address_gets_a_page_that_leads_on(drill):
     assert len(names(context)) == 5
     assert context["remarks"] == [
         "These sites cannot be narrowed by “colour”.",
-        "You can narrow them by: Producer type (type), Name (letter).",
+        "You can narrow them by: Kind of site (type), Name (letter).",
         "There is no column “height” to sort by.",
         "There is no page “99”, so this is page 1 of 1.",
     ]
@@ -212,7 +212,7 @@ def test_what_closes_leaves_the_counts_before_any_record_is_refreshed(drill, col
     assert options(drill("?type=candidate"))["Office"] == {"House": 2}
     launches.undo_launch(collection, None)
     launches.launch(collection, None, collection.producer_types.get(slug="citizen"))
-    assert options(drill())["Producer type"] == {"Citizen": 1}
+    assert options(drill())["Kind of site"] == {"Citizen": 1}
     Producer.objects.filter(name="Blogger, Bo").update(type=None)
     assert drill()["drill"].total == 0
 

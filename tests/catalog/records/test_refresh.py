@@ -158,7 +158,7 @@ def test_the_page_has_every_attribute_a_timeline_and_data_for_machines(collectio
     facts = {label.text(): text.text() for label, text in zip(page.css("dt"), page.css("dd"), strict=True)}
     assert facts.keys() >= {
         *("Title", "Alternative title", "Name", "Abstract", "Dates captured", "Subjects", "Language", "Genre"),
-        *("Access condition", "Active site", "Collection", "Identifier"),
+        *("Active site", "Collection", "Identifier"),
     }
     assert (facts["Dates captured"], facts["Language"]) == ("26 October 2002 – 14 November 2002", "German")
     days = [each.attributes["datetime"][:10] for each in page.css("time")]

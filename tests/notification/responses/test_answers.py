@@ -43,7 +43,7 @@ def test_the_answer_changes_replay_and_the_record_at_once_and_can_be_changed(sit
     assert "Once, on 5 November 2002" in shown and "a.example/news" in shown
     assert not any(word in shown for word in ("/secret", "Quagga", "a@a.example"))
     for answer, is_open, condition in (
-        ("granted", True, "Access condition"),
+        ("granted", True, "Visit the archived site"),
         ("reading-room", False, "Open only in the reading room"),
         ("refused", False, "Closed at the request of the site"),
     ):
