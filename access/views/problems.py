@@ -20,7 +20,9 @@ from access.models import Miss, ProblemReport
 from access.policy.viewers import client_address
 from access.replay.links import entry_path
 from access.views.takedowns import look_up_link
+from collection.models import Collection
 from collection.permissions import Ability, collection_for, signed_in, site_for
+from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message
 from core.web.listing import Column, Listing
 from core.web.pieces import state_badge
@@ -78,6 +80,8 @@ def problem_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     rows = ProblemReport.objects.filter(capture__site__collection=collection).select_related("capture__site__producer")
     listing = Listing(request, ProblemFilters(request.GET, rows), PROBLEM_COLUMNS, "-reported")
     if request.method == "POST":
+        if page := _ask_about_objections(request, collection, listing.selected()):
+            return page
         _close(request, listing.selected())
         return redirect(request.get_full_path())
     return listing.respond("access/problems.html", {"collection": collection}, f"{slug}-problems")
@@ -91,6 +95,16 @@ def problem_page(request: HttpRequest, pk: int) -> HttpResponse:
     found = ProblemReport.objects.select_related("capture", "closed_by").get(pk=pk)
     context = {"collection": site.collection, "site": site, "report": found, "capture": found.capture}
     return render(request, "access/problem.html", context)
+
+
+def _ask_about_objections(
+    request: HttpRequest, collection: Collection, reports: QuerySet[ProblemReport]
+) -> HttpResponse | None:
+    objections = reports.filter(kind=ProblemReport.Kind.OBJECTION, state=ProblemReport.State.PENDING)
+    pages = Group(_("Pages that someone objects to"), list(objections.values_list("url", flat=True)), is_warning=True)
+    effect = _("Nothing is taken down, and a closed report cannot be opened again.")
+    question = Question(_("Close these reports?"), effect, _("Close them"), request.get_full_path(), [pages])
+    return ask_first(request, question, collection=collection) if pages.names else None
 
 
 def _close(request: HttpRequest, reports: QuerySet[ProblemReport]) -> None:

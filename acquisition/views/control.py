@@ -18,6 +18,7 @@ from acquisition.models import Capture
 from acquisition.views.captures import badge_of, capture_for, show_capture
 from acquisition.worker.monitor import snapshot, watched_by
 from acquisition.worker.presence import idle_queues
+from collection.models import Collection
 from collection.permissions import Ability, collections_for, signed_in, site_for
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.descriptions import describe
@@ -50,8 +51,8 @@ def monitor(request: HttpRequest) -> HttpResponseBase:
     if request.method == "POST":
         if not may_control:
             raise PermissionDenied
-        _apply_action(request, listing.selected().filter(site__collection__in=controlled))
-        return redirect(request.get_full_path())
+        chosen = listing.selected().filter(site__collection__in=controlled)
+        return _act(request, chosen, request.get_full_path())
     context = {
         "now": snapshot(captures),
         "no_workers": idle_queues(),
@@ -63,8 +64,26 @@ def monitor(request: HttpRequest) -> HttpResponseBase:
 @require_POST
 def order_capture(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.CAPTURE, pk)
-    _apply_action(request, Capture.objects.filter(pk=pk))
-    return redirect(capture)
+    return _act(request, Capture.objects.filter(pk=pk), capture.get_absolute_url(), capture.site.collection)
+
+
+def _act(
+    request: HttpRequest, captures: QuerySet[Capture], back: str, collection: Collection | None = None
+) -> HttpResponse:
+    if request.POST.get("action") == "stop":
+        ending = captures.filter(control.APPLIES_TO["stop"]).select_related("site__producer").order_by("pk")
+        names = [f"{capture.site} ({capture.site.url})" for capture in ending]
+        question = Question(
+            ngettext("Stop this capture?", "Stop these captures?", len(names)),
+            _("What has been fetched is kept, but a stopped capture cannot be resumed. A paused one can."),
+            _("Stop"),
+            back,
+            [Group(_("To stop"), names)],
+        )
+        if names and (page := ask_first(request, question, collection=collection)):
+            return page
+    _apply_action(request, captures)
+    return redirect(back)
 
 
 def _apply_action(request: HttpRequest, captures: QuerySet[Capture]) -> None:

@@ -16,6 +16,7 @@ from acquisition.pulls import orders
 from acquisition.worker.presence import WORK, idle_queues
 from collection.filters import state_filter
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
+from core.web.confirmation import Question, ask_first
 from core.web.form_errors import errors_on
 from core.web.listing import Column, Listing
 from core.web.pieces import state_badge
@@ -89,6 +90,10 @@ def pull_page(request: HttpRequest, pk: int) -> HttpResponseBase:
 def stop_pull(request: HttpRequest, pk: int) -> HttpResponse:
     pull = get_object_or_404(_visible(request), pk=pk)
     require(request.user, Ability.CURATE, pull.collection)
+    effect = _("The files that it has imported are kept. Its login is forgotten, so you need that to pull the rest.")
+    question = Question(_("Stop this pull?"), effect, _("Stop the pull"), pull.get_absolute_url())
+    if page := ask_first(request, question, collection=pull.collection):
+        return page
     orders.stop_pull(pull)
     messages.success(request, _("The pull is stopped. The files that it has imported are kept."))
     return redirect(pull)

@@ -9,6 +9,7 @@ from appraisal.forms import ExplorationForm
 from appraisal.models import Exploration
 from appraisal.views.common import from_live_web
 from collection.permissions import Ability, collection_for, signed_in
+from core.web.confirmation import Question, ask_first
 from core.web.form_errors import errors_on
 from core.web.listing import Column, Listing
 from core.web.pieces import state_badge
@@ -41,6 +42,10 @@ def exploration_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     exploration = get_object_or_404(collection.explorations, pk=pk)
     if request.method == "POST":
+        effect = _("What it has found is kept, but it cannot be resumed.")
+        question = Question(_("Stop this exploring crawl?"), effect, _("Stop the crawl"), request.path)
+        if page := ask_first(request, question, collection=collection):
+            return page
         explorations.stop(exploration)
         return redirect(exploration)
     context = {"exploration": exploration, "finds": explorations.new_sites_of(exploration)[:MAX_SHOWN]}

@@ -11,6 +11,7 @@ from appraisal.models import Source
 from appraisal.sources import actions
 from appraisal.views.common import from_live_web, report
 from collection.permissions import Ability, collection_for, require, signed_in
+from core.web.confirmation import Question, ask_first
 from core.web.form_errors import errors_on
 from core.web.listing import Badge, Column, Listing
 
@@ -87,6 +88,10 @@ def source_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     source = get_object_or_404(actions.with_counts(collection.sources.all()), pk=pk)
     if "remove" in request.POST:
+        effect = _("Its posts and undecided links are deleted. The sites that came from it stay.")
+        question = Question(_("Remove the source “%s”?") % source, effect, _("Remove the source"), request.path)
+        if page := ask_first(request, question, collection=collection):
+            return page
         actions.remove(source)
         messages.success(request, _("The source was removed. The sites that came from it stay."))
         return redirect("appraisal:sources", slug)

@@ -51,6 +51,11 @@ def _take_step(request: HttpRequest, record: Record, step: str, pk: int) -> Http
         question = _undo_question(request, record, imported)
         if asking := ask_first(request, question, collection=record.site.collection):
             return asking
+    if step == "discard" and record.waiting_imports.filter(pk=pk).exists():
+        effect = _("It is deleted. Only importing its file again brings it back.")
+        question = Question(_("Discard this imported record?"), effect, _("Discard it"), request.path)
+        if asking := ask_first(request, question, collection=record.site.collection):
+            return asking
     success_messages = {
         "accept": _("The imported record is accepted."),
         "discard": _("The imported record is discarded."),

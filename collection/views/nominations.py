@@ -22,7 +22,7 @@ from collection.filters import NominationFilters
 from collection.forms.nominations import AdjustmentForm, AnswerForm, MergeForm
 from collection.models import Bucket, Collection, Nomination, NominationMessage, ProducerType, Site
 from collection.nominations import decisions
-from collection.nominations.news import mark_read, with_news
+from collection.nominations.news import REACHABLE, mark_read, with_news
 from collection.permissions import (
     Ability,
     abilities,
@@ -41,6 +41,7 @@ from collection.sites.states import described
 from collection.timeline import Actor
 from collection.views.sites import merge_if_confirmed
 from core.text import some_of
+from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.ids import ids_in
 from core.web.listing import Badge, Column, Listing
@@ -105,11 +106,28 @@ def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
         ids = list(listing.selected().values_list("pk", flat=True)[: MAX_MERGED + 1])
         return redirect(reverse("collection:merge_nominations", args=[slug]) + "?" + urlencode({"id": ids}, True))
     if request.method == "POST":
+        question = _before_rejecting(request, listing.selected())
+        if question and (page := ask_first(request, question, collection=collection)):
+            return page
         decide(request, listing.selected())
         return redirect(request.get_full_path())
     returned = _rows(collection).filter(state=Nomination.State.RETURNED).count()
     context = {"collection": collection, "returned": returned, "state": asked["state"]}
     return listing.respond("collection/nominations/queue.html", context, f"{slug}-nominations")
+
+
+def _before_rejecting(request: HttpRequest, chosen: QuerySet[Nomination]) -> Question | None:
+    """Return the question for ticked nominations of other people, who are told at once of a rejection."""
+    if request.POST.get("action") != "reject" or not request.POST.get("reason", "").strip():
+        return None
+    told = chosen.filter(REACHABLE, state__in=Nomination.UNDECIDED).exclude(nominator=signed_in(request))
+    if not told.exists():
+        return None
+    effect = _("Their nominators are told your reason, and that cannot be taken back: “%s”") % request.POST["reason"]
+    sites = Group(
+        _("To reject"), list(chosen.filter(state__in=Nomination.UNDECIDED).values_list("site__url", flat=True))
+    )
+    return Question(_("Reject these nominations?"), effect, _("Reject"), request.get_full_path(), [sites])
 
 
 def own(request: HttpRequest, slug: str) -> HttpResponseBase:

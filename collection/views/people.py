@@ -18,9 +18,10 @@ from django.views.decorators.http import require_POST
 from collection.accounts import identities, invitations, passwords, people, second_factor
 from collection.forms.accounts import PersonForm
 from collection.forms.people import InvitationForm, NewMemberForm, PeopleFilters, RolesForm
-from collection.models import Collection, Invitation
+from collection.models import Collection, Invitation, Role
 from collection.permissions import Ability, abilities, collection_for, require_administrator, signed_in
 from collection.views.gate import notice_sign_out, ways_in
+from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import person
@@ -59,6 +60,28 @@ _CHANGES: dict[str, tuple[Callable[[User], None], Any]] = {
     "reset": (second_factor.remove, _("%(name)s no longer has a second factor.")),
     "disconnect": (identities.disconnect, _("%(name)s is no longer connected to the sign-on.")),
 }
+_LASTING = {  # the changes that ask first, each with its question, its effect and its button
+    "deactivate": (
+        _("Deactivate these people?"),
+        _("They are signed out. Their API tokens and the invitations that they sent stop working for good."),
+        _("Deactivate"),
+    ),
+    "demote": (
+        _("Remove these people as administrators?"),
+        _("The invitations that they sent are withdrawn. Only another administrator can give the rights back."),
+        _("Remove as administrator"),
+    ),
+    "reset": (
+        _("Remove these people's second factor?"),
+        _("Their app's codes and their recovery codes stop working for good."),
+        _("Remove the second factor"),
+    ),
+    "disconnect": (
+        _("Disconnect these people from the sign-on?"),
+        _("They cannot sign in through it until they connect their accounts again themselves."),
+        _("Disconnect"),
+    ),
+}
 
 
 def people_list(request: HttpRequest) -> HttpResponseBase:
@@ -66,8 +89,7 @@ def people_list(request: HttpRequest) -> HttpResponseBase:
     everyone = User.objects.select_related("identity", "second_factor").prefetch_related("roles__collection")
     listing = Listing(request, PeopleFilters(request.GET, everyone), COLUMNS, "name")
     if request.method == "POST":
-        _change(request, list(listing.selected()))
-        return redirect(request.get_full_path())
+        return _change(request, list(listing.selected())) or redirect(request.get_full_path())
     context = {"invitations": Invitation.objects.select_related("collection", "invited_by")}
     return listing.respond("collection/people/list.html", context, "people")
 
@@ -84,8 +106,7 @@ def person_page(request: HttpRequest, pk: int) -> HttpResponse:
             link = passwords.reset_link(member)
     elif action:
         is_own = member == request.user
-        _change(request, [member])
-        return redirect("staff_home" if is_own else request.path)
+        return _change(request, [member]) or redirect("staff_home" if is_own else request.path)
     elif form.is_valid():
         people.save_details(form.instance)
         messages.success(request, _("The details are saved."))
@@ -98,16 +119,22 @@ def person_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "collection/people/person.html", ways_in(request) | context)
 
 
-def _change(request: HttpRequest, chosen: list[User]) -> None:
+def _change(request: HttpRequest, chosen: list[User]) -> HttpResponse | None:
+    """Make the change that the button names, or return the page that asks first."""
     if not chosen or request.POST.get("action") not in _CHANGES:
         messages.error(request, _("Tick at least one person."))
-        return
+        return None
+    if words := _LASTING.get(request.POST["action"]):
+        named = Group(_("People"), [f"{person(user)} ({user.username})" for user in chosen])
+        if page := ask_first(request, Question(*words, request.get_full_path(), [named])):
+            return page
     change, done = _CHANGES[request.POST["action"]]
     for user in sorted(chosen, key=lambda user: user == request.user):  # if one administrator must stay, it is this one
         with errors_as_message(request):
             change(user)
             notice_sign_out(request)
             messages.success(request, done % {"name": person(user)})
+    return None
 
 
 @never_cache
@@ -124,13 +151,21 @@ def invite(request: HttpRequest) -> HttpResponse:
 @require_POST
 def renew_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
-    return _show_link(request, invitations.renew(get_object_or_404(Invitation, pk=pk), signed_in(request)))
+    invitation = get_object_or_404(Invitation, pk=pk)
+    title = _("Invite %s again?") % invitation
+    effect = _("The earlier link stops working. The new one is mailed, if mail is set up.")
+    question = Question(title, effect, _("Make a new link"), reverse("collection:people"))
+    return ask_first(request, question) or _show_link(request, invitations.renew(invitation, signed_in(request)))
 
 
 @require_POST
 def withdraw_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
     invitation = get_object_or_404(Invitation, pk=pk)
+    title = _("Withdraw the invitation to %s?") % invitation
+    question = Question(title, _("Its link stops working for good."), _("Withdraw it"), reverse("collection:people"))
+    if page := ask_first(request, question):
+        return page
     invitations.withdraw(invitation)
     messages.success(request, _("The invitation to %(email)s is withdrawn.") % {"email": invitation})
     return redirect("collection:people")
@@ -161,6 +196,9 @@ def member_roles(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     held = list(member.roles.filter(collection=collection).values_list("name", flat=True))
     form = RolesForm(request.POST if request.method == "POST" else None, initial={"roles": held})
     if form.is_valid():
+        question = _before_leaving(request, member, collection, form.cleaned_data["roles"])
+        if held and question and (page := ask_first(request, question, collection=collection)):
+            return page
         people.set_roles(member, collection, form.cleaned_data["roles"])
         messages.success(request, _("The roles of %(name)s are saved.") % {"name": person(member)})
         still_manages = Ability.MANAGE in abilities(request.user, collection)
@@ -168,3 +206,15 @@ def member_roles(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     from_groups = member.roles.filter(collection=collection, from_group=True)
     context = {"collection": collection, "member": member, "form": form, "from_groups": from_groups}
     return render(request, "collection/people/roles.html", context)
+
+
+def _before_leaving(request: HttpRequest, member: User, collection: Collection, roles: list[str]) -> Question | None:
+    """Return the question for new roles that remove a person, or with which a curator could not come back."""
+    if member == request.user and not member.is_superuser and Role.Name.CURATOR not in roles:
+        effect = _("Only another curator or an administrator can give you the role back.")
+        return Question(_("Give up your role as curator?"), effect, _("Give it up"), request.path)
+    if not roles:
+        title = _("Remove %(name)s from %(collection)s?") % {"name": person(member), "collection": collection}
+        effect = _("They lose every role here at once. Their name stays on all that they did.")
+        return Question(title, effect, _("Remove them"), request.path)
+    return None

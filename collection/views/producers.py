@@ -152,7 +152,13 @@ def merge_producer(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def forget_name(request: HttpRequest, pk: int) -> HttpResponse:
     producer = producer_for(request.user, Ability.CURATE, former_names=pk)
-    producers.forget_name(producer.former_names.get(pk=pk), signed_in(request))
+    former = producer.former_names.get(pk=pk)
+    title = _("Remove the former name “%s”?") % former.name
+    effect = _("Its sites are no longer found by that name. This cannot be undone.")
+    question = Question(title, effect, _("Remove the name"), producer.get_absolute_url())
+    if page := ask_first(request, question, collection=producer.collection):
+        return page
+    producers.forget_name(former, signed_in(request))
     return done(request, producer, _("The former name is removed."))
 
 
@@ -168,6 +174,11 @@ def _contact_page(request: HttpRequest, contact: Contact) -> HttpResponse:
     found = contact.producer.sites.filter(state__in=producers.FOUND)[:2]
     home: Site | Producer = found[0] if len(found) == 1 else contact.producer
     if contact.pk and request.POST.get("action") == "remove":
+        title = _("Remove the contact %s?") % contact.address
+        effect = _("Gleanery keeps no note of it, nor of whether it works. This cannot be undone.")
+        question = Question(title, effect, _("Remove the contact"), request.path)
+        if page := ask_first(request, question, collection=home.collection):
+            return page
         contacts.remove_contact(contact, signed_in(request))
         return done(request, home, _("The contact is removed."))
     form = ContactForm(request.POST or None, instance=contact)

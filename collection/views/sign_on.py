@@ -23,6 +23,7 @@ from collection.forms.people import GroupRoleForm
 from collection.models import GroupRole
 from collection.permissions import require_administrator, signed_in
 from collection.views.gate import notice_sign_out, through_gate, way_in, ways_in
+from core.web.confirmation import Question, ask_first
 from core.web.form_errors import errors_as_message, succeeds
 
 MAX_DESTINATION_LENGTH = 8000
@@ -131,6 +132,10 @@ def _check_provider(request: HttpRequest) -> None:
 def remove_group_role(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
     group_role = get_object_or_404(GroupRole, pk=pk)
+    title = _("Stop giving a role to the group “%s”?") % group_role
+    effect = _("Its members lose the role at once. If you add it again, each gets it back only at their next sign-in.")
+    if page := ask_first(request, Question(title, effect, _("Remove it"), reverse("collection:sign_in_settings"))):
+        return page
     groups.remove_group_role(group_role)
     messages.success(request, _("The group “%s” no longer gives this role.") % group_role)
     is_still = people.administrators().filter(pk=signed_in(request).pk).exists()

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -23,7 +24,7 @@ from collection.forms.sites import (
     SeedDatesForm,
     SiteForm,
 )
-from collection.models import Collection, Producer, Seed, Site, SitePassword
+from collection.models import Collection, FieldValue, Producer, Seed, Site, SitePassword
 from collection.permissions import Ability, collections_for, signed_in, site_for
 from collection.sites import credentials, seeds, states
 from collection.sites.edits import launched_by_type
@@ -45,14 +46,23 @@ def done(request: HttpRequest, to: Any, message: Any = "") -> HttpResponse:
     return redirect(to)
 
 
-def ask_before_opening(request: HttpRequest, collection: Collection, opened: Sequence[Site]) -> HttpResponse | None:
-    """Return the page that asks before a new producer type launches these sites, unless there is no need."""
-    if not opened:
+def ask_before_opening(
+    request: HttpRequest, collection: Collection, opened: Sequence[Site], lost: Sequence[str] = ()
+) -> HttpResponse | None:
+    """Return the page that asks before a new producer type launches sites or drops values, unless there is no need."""
+    if opened:
+        title = _("Change the type, and make sites public?")
+        effect = _("That producer type is launched, so these published sites become public as soon as they have it.")
+    elif lost:
+        title = _("Change the type, and lose these values?")
+        effect = _("They belong to the present type's fields. Changing the type back does not restore them.")
+    else:
         return None
-    effect = _("That producer type is launched, so these published sites become public as soon as they have it.")
-    group = Group(_("Become public"), [states.described(site) for site in opened], is_warning=True)
-    title = _("Change the type, and make sites public?")
-    question = Question(title, effect, _("Change the type"), request.get_full_path(), [group])
+    groups = [
+        Group(_("Become public"), [states.described(site) for site in opened], is_warning=True),
+        Group(_("Values that are lost"), lost, is_warning=True),
+    ]
+    question = Question(title, effect, _("Change the type"), request.get_full_path(), groups)
     return ask_first(request, question, collection=collection)
 
 
@@ -61,7 +71,10 @@ def ask_before_retyping(request: HttpRequest, form: ProducerForm) -> HttpRespons
         return None
     producer_id = form.owner.producer_id if isinstance(form.owner, Site) else form.owner.pk
     opened = launched_by_type(Producer.objects.filter(pk=producer_id), form.cleaned_data["type"])
-    return ask_before_opening(request, form.owner.collection, opened)
+    values = FieldValue.objects.filter(Q(producer=producer_id) | Q(site__producer=producer_id))
+    rows = values.exclude(field__producer_type=form.cleaned_data["type"]).order_by("pk")
+    lost = [f"{label}: {term or text}" for label, term, text in rows.values_list("field__label", "term__label", "text")]
+    return ask_before_opening(request, form.owner.collection, opened, lost)
 
 
 def edit_site(request: HttpRequest, pk: int) -> HttpResponse:
@@ -89,6 +102,10 @@ def password(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     user = signed_in(request)
     if request.POST.get("action") == "remove":
+        effect = _("It cannot be brought back. Captures get only what the site shows without signing in.")
+        question = Question(_("Remove the password of %s?") % site, effect, _("Remove the password"), request.path)
+        if page := ask_first(request, question, collection=site.collection):
+            return page
         credentials.remove_password(site, user)
         return done(request, site, _("The password is removed."))
     stored = SitePassword.objects.filter(site=site).first()

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -13,6 +14,7 @@ from collection.accounts.tokens import create_token, revoke_tokens
 from collection.forms.tokens import TokenFilters, TokenForm
 from collection.models import ApiToken
 from collection.permissions import require_administrator, signed_in
+from core.web.confirmation import Group, Question, ask_first
 from core.web.listing import Column, Listing
 from core.web.pieces import person
 
@@ -47,8 +49,8 @@ def own_tokens(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    _revoke(request, get_object_or_404(signed_in(request).api_tokens, pk=pk))
-    return redirect("collection:tokens")
+    token = get_object_or_404(signed_in(request).api_tokens, pk=pk)
+    return _revoke(request, [token], reverse("collection:tokens"))
 
 
 def all_tokens(request: HttpRequest) -> HttpResponseBase:
@@ -56,15 +58,24 @@ def all_tokens(request: HttpRequest) -> HttpResponseBase:
     tokens = ApiToken.objects.select_related("user").prefetch_related("collections")
     listing = Listing(request, TokenFilters(request.GET, tokens), COLUMNS, "owner")
     if request.method == "POST":
-        chosen = list(listing.selected())
-        if not chosen:
-            messages.error(request, _("Tick at least one token."))
-        for token in chosen:
-            _revoke(request, token)
+        if chosen := list(listing.selected()):
+            return _revoke(request, chosen, request.get_full_path())
+        messages.error(request, _("Tick at least one token."))
         return redirect(request.get_full_path())
     return listing.respond("collection/people/tokens.html", {"has_any": tokens.exists()}, "tokens")
 
 
-def _revoke(request: HttpRequest, token: ApiToken) -> None:
-    revoke_tokens([token])
-    messages.success(request, _("The token “%(name)s” no longer works.") % {"name": token})
+def _revoke(request: HttpRequest, tokens: list[ApiToken], back: str) -> HttpResponse:
+    question = Question(
+        ngettext("Revoke this token?", "Revoke these tokens?", len(tokens)),
+        _("Every program that uses one is refused at once, and needs a new token. This cannot be undone."),
+        _("Revoke"),
+        back,
+        [Group(_("Tokens"), [f"{token} ({token.user.username})" for token in tokens])],
+    )
+    if page := ask_first(request, question):
+        return page
+    revoke_tokens(tokens)
+    for token in tokens:
+        messages.success(request, _("The token “%(name)s” no longer works.") % {"name": token})
+    return redirect(back)

@@ -11,16 +11,19 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.functional import Promise
 
 CONFIRMED = "confirmed"
 MAX_NAMES_SHOWN = 1000  # in one group; the rest are counted
+
+Text = str | Promise
 
 
 @dataclass(frozen=True)
 class Group:
     """Things that a step touches in the same way, or leaves out for the same reason."""
 
-    heading: str
+    heading: Text
     names: Sequence[str]
     is_warning: bool = False
 
@@ -35,9 +38,9 @@ class Group:
 
 @dataclass(frozen=True)
 class Question:
-    title: str
-    effect: str  # what will happen, and whether it can be undone
-    button: str
+    title: Text
+    effect: Text  # what will happen, and whether it can be undone
+    button: Text
     cancel_url: str
     groups: Sequence[Group] = ()
 
@@ -60,6 +63,6 @@ def ask_first(request: HttpRequest, question: Question, **context: Any) -> HttpR
         return None
     left_out = (CONFIRMED, "csrfmiddlewaretoken")
     fields = [(name, value) for name, values in request.POST.lists() if name not in left_out for value in values]
-    context.setdefault("frame", "frames/collection.html" if "collection" in context else "frames/staff.html")
+    context.setdefault("frame", "frames/collection.html" if context.get("collection") else "frames/staff.html")
     context |= {"question": question, "fields": fields, "has_changed": bool(answer)}
     return render(request, "pieces/question.html", context)

@@ -25,6 +25,7 @@ from collection.permissions import (
     signed_in,
 )
 from core.jobs import enqueue_on_commit
+from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import succeeds
 from core.web.listing import Badge
 from dashboard.forms import MailForm, PeriodForm
@@ -96,10 +97,15 @@ def mail_list(request: HttpRequest, slug: str | None = None) -> HttpResponse:
 def mail_page(request: HttpRequest, pk: int, slug: str | None = None) -> HttpResponse:
     collection = _managed(request, slug)
     mail, frame = get_object_or_404(ReportMail, pk=pk, collection=collection), _frame(collection)
+    recipients = Group(_("Recipients"), mail.recipients)
     if which := request.POST.get("send"):
         offers = _offers(mail)
         if which not in offers:
             raise BadRequest("The period is “last” or “this”.")
+        title = _("Send the report for %s now?") % offers[which]
+        question = Question(title, _("Mail cannot be taken back."), _("Send it"), frame["mails_address"], [recipients])
+        if page := ask_first(request, question, collection=collection):
+            return page
         queue(mail, offers[which])
         enqueue_on_commit(mail_reports)
         text = (
@@ -109,6 +115,10 @@ def mail_page(request: HttpRequest, pk: int, slug: str | None = None) -> HttpRes
         )
         messages.success(request, text % offers[which])
     elif "stop" in request.POST:
+        effect = _("Its list of recipients is deleted.")
+        question = Question(_("Stop mailing this report?"), effect, _("Stop it"), frame["mails_address"], [recipients])
+        if page := ask_first(request, question, collection=collection):
+            return page
         mail.delete()
         messages.success(request, _("The report will no longer be mailed to %s.") % ", ".join(mail.recipients))
     else:

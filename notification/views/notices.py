@@ -45,6 +45,33 @@ _BULK_ACTIONS = {  # with the states to which each applies
     "arrived": (Notice.State.UNKNOWN,),
     "cancel": delivery_status.CAN_BE_CANCELLED,
 }
+_QUESTIONS = {  # each with its effect and its button
+    "again": (
+        _("Send these messages again?"),
+        _("Mail cannot be taken back, and an owner who had the first copy gets a second."),
+        _("Send again"),
+    ),
+    "arrived": (
+        _("Did these messages arrive?"),
+        _("They then count as notice from the day of sending. Under opt-out, their sites may open at once."),
+        _("They did arrive"),
+    ),
+    "cancel": (
+        _("Cancel these messages?"),
+        _("They are never sent. To write to these owners after all, you need a new round."),
+        _("Cancel the messages"),
+    ),
+    "returned": (
+        _("Mark this message as undeliverable?"),
+        _("It no longer counts as notice, and the owner's next address may be written to. This cannot be undone."),
+        _("Mark it as undeliverable"),
+    ),
+    "close-link": (
+        _("Close this message's link?"),
+        _("Nobody can answer through it any more. This cannot be undone."),
+        _("Close the link"),
+    ),
+}
 
 
 def _with_sites(notices: QuerySet[Notice]) -> QuerySet[Notice]:
@@ -60,6 +87,11 @@ def listing_of(request: HttpRequest, notices: QuerySet[Notice], sort: str) -> Li
     return Listing(request, NoticeFilters(request.GET, _with_sites(notices)), COLUMNS, sort, ids_first=True)
 
 
+def _ask(request: HttpRequest, collection: Collection, action: str, notices: QuerySet[Notice]) -> HttpResponse | None:
+    named = Group(_("Messages"), [f"{each.address}: {_sites(each)}" for each in notices])
+    return ask_first(request, Question(*_QUESTIONS[action], request.get_full_path(), [named]), collection=collection)
+
+
 def act_on(request: HttpRequest, collection: Collection, notices: QuerySet[Notice]) -> HttpResponse:
     """Carry out the POST's action on those of the messages to which it applies, and name the others."""
     name = request.POST.get("action", "")
@@ -68,16 +100,8 @@ def act_on(request: HttpRequest, collection: Collection, notices: QuerySet[Notic
     if not chosen.exists():
         messages.error(request, _("Nothing was changed. This works only on messages that are not known to be sent."))
         return redirect(request.get_full_path())
-    if name == "arrived" and collection.policy == Collection.Policy.OPT_OUT:
-        question = Question(
-            title=str(_("Did these messages arrive?")),
-            effect=str(_("They then count as notice from the day of sending, so their sites may open at once.")),
-            button=str(_("They did arrive")),
-            cancel_url=request.get_full_path(),
-            groups=[Group(str(_("Messages")), [f"{each.address}: {_sites(each)}" for each in chosen])],
-        )
-        if page := ask_first(request, question, collection=collection):
-            return page
+    if page := _ask(request, collection, name, chosen):
+        return page
     left_out = list(notices.exclude(state__in=states).values_list("address", flat=True))
     count = delivery_status.ACTIONS[name](chosen, signed_in(request))
     messages.success(request, ngettext("%d message was updated.", "%d messages were updated.", count) % count)
@@ -102,6 +126,10 @@ def notice_page(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         action = request.POST.get("action")
         this = Notice.objects.filter(pk=pk)
+        if action in ("returned", "close-link") and (
+            page := _ask(request, notice.collection, action, _with_sites(this))
+        ):
+            return page
         if action == "returned":
             if delivery_status.ACTIONS[action](this, signed_in(request)):
                 messages.success(request, _("It no longer counts as notice."))

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
+from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Column, Listing
 from core.web.pieces import person
@@ -87,6 +88,9 @@ def round_page(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 def _act(request: HttpRequest, shown: Round, listing: Listing) -> HttpResponse:
     actor = signed_in(request)
+    question = _question(request, shown)
+    if question and (page := ask_first(request, question, collection=shown.collection)):
+        return page
     match request.POST.get("action"):
         case "release":
             count = rounds.release(shown, actor, shown=request.POST.get("letter", ""))
@@ -110,3 +114,25 @@ def _act(request: HttpRequest, shown: Round, listing: Listing) -> HttpResponse:
         case _other:
             return act_on(request, shown.collection, listing.selected())
     return redirect(request.get_full_path())
+
+
+def _question(request: HttpRequest, shown: Round) -> Question | None:
+    """Return what to ask before the step that the button names, if the round's state allows that step."""
+    match request.POST.get("action"), shown.state:
+        case "release", Round.State.DRAFT:
+            words = _("Send these messages?"), _("Mail cannot be taken back."), _("Send them")
+            states = [State.DRAFT]
+        case "resume", Round.State.PAUSED:
+            words = _("Send the rest of this round?"), _("Mail cannot be taken back."), _("Send the rest")
+            states = [State.QUEUED, State.REFUSED]
+        case "stop", Round.State.RELEASED | Round.State.PAUSED:
+            effect = _("Its unsent messages and its reminders are cancelled. A stopped round cannot be resumed.")
+            words = _("Stop this round?"), effect, _("Stop the round")
+            states = []  # unnamed, since they go on leaving while the question is read
+        case "discard", Round.State.DRAFT:
+            words = _("Discard this draft?"), _("It is deleted, and nothing is sent."), _("Discard the draft")
+            states = []
+        case _other:
+            return None
+    addresses = shown.notices.filter(state__in=states).order_by("pk").values_list("address", flat=True)
+    return Question(*words, shown.get_absolute_url(), [Group(_("To"), list(addresses))])

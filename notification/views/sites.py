@@ -8,10 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from access.policy.effects import do_or_ask
 from access.policy.permissions import permission_of
 from access.policy.statements import statement_of
 from collection.models import Contact, Site
 from collection.permissions import Ability, abilities, signed_in, site_for
+from core.web.confirmation import Question
 from core.web.form_errors import errors_on
 from core.web.ids import id_in
 from notification.contacts import discovery
@@ -37,7 +39,18 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     permission = PermissionForm(request.POST if action == "permission" else None)
     if log.is_valid():
         with errors_on(log):
-            notice = answers.log_contact(site, actor, **log.cleaned_data)
+            logged: list[Notice] = []
+            effect = _("It counts as notice from the day that you gave.")
+            question = Question(_("Log this contact?"), effect, _("Log the contact"), request.path)
+            if page := do_or_ask(
+                request,
+                lambda: logged.append(answers.log_contact(site, actor, **log.cleaned_data)),
+                question,
+                Site.objects.filter(pk=pk),
+                site.collection,
+            ):
+                return page
+            notice = logged[0]
             messages.success(request, _("The contact is logged, and counts as notice."))
             return redirect(request.path if notice.channel == Contact.Kind.PHONE else notice)
     elif permission.is_valid():

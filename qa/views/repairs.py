@@ -20,6 +20,7 @@ from acquisition.views.captures import capture_for
 from acquisition.worker.presence import idle_queues
 from collection.filters import choice_filter
 from collection.permissions import Ability, abilities, require, signed_in, site_for
+from core.web.confirmation import Group, Question, ask_first
 from core.web.listing import Column, Listing
 from crawler.urls import resolve
 from qa.filters import PageFilters
@@ -71,6 +72,10 @@ def _act(request: HttpRequest, capture: Capture, repair: Repair | None) -> HttpR
             repair = repairs.switch_on(capture, user)
         return redirect(_address(request, capture, key=_key(request, repair)))
     if repair and request.POST.get("discard") == str(repair.pk):
+        effect = _("Nothing that it has fetched is kept. This cannot be undone.")
+        question = Question(_("Discard this repair?"), effect, _("Discard the repair"), _address(request, capture))
+        if page := ask_first(request, question, collection=capture.site.collection):
+            return page
         switch.discard(repair, user)
     elif repair and request.POST.get("off") == str(repair.pk):
         switch.switch_off_by(repair, user)
@@ -114,6 +119,11 @@ def remembered_list(request: HttpRequest, pk: int) -> HttpResponseBase:
     listing = Listing(request, PageFilters(request.GET, site.remembered_requests.defer("body")), columns, "url")
     if request.method == "POST":
         require(request.user, Ability.REVIEW, site.collection)
+        named = Group(_("To forget"), list(listing.selected().values_list("url", flat=True)))
+        effect = _("Later captures no longer fetch them. Only another repair can bring them back.")
+        question = Question(_("Forget these requests?"), effect, _("Forget them"), request.get_full_path(), [named])
+        if named.names and (page := ask_first(request, question, collection=site.collection)):
+            return page
         count = memory.forget(site.pk, listing.selected(), signed_in(request))
         messages.success(request, ngettext("%d request was forgotten.", "%d requests were forgotten.", count) % count)
         return redirect(request.get_full_path())

@@ -21,6 +21,7 @@ from access.policy.decision import PUBLIC, viewer_of, visible_collections
 from access.policy.permissions import details_of, set_dataset_audience
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, collections_for, signed_in
+from core.web.confirmation import Question, ask_first
 from core.web.form_errors import succeeds
 from core.web.merging_form import MergingForm
 from core.web.pieces import state_badge
@@ -103,7 +104,14 @@ def download_of(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
 
 def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
-    form = AudienceForm(request.POST if request.method == "POST" else None, instance=details_of(collection))
+    details = details_of(collection)
+    wider = Audience.values[Audience.values.index(details.datasets) + 1 :]
+    form = AudienceForm(request.POST if request.method == "POST" else None, instance=details)
+    if form.is_valid() and form.cleaned_data["datasets"] in wider:
+        title = _("Offer datasets to %s?") % Audience(form.cleaned_data["datasets"]).label.lower()
+        effect = _("They can download the open sites' data in bulk. A downloaded file cannot be taken back.")
+        if page := ask_first(request, Question(title, effect, _("Offer them"), request.path), collection=collection):
+            return page
     if succeeds(form, lambda: set_dataset_audience(collection, signed_in(request), form.cleaned_data["datasets"])):
         messages.success(request, _("Who may download datasets: %s.") % Audience(form.cleaned_data["datasets"]).label)
         return redirect("research:dataset_settings", slug)

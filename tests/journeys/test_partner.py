@@ -102,6 +102,8 @@ def test_a_partner_goes_from_token_to_nomination_to_warc_and_mods(archive, page,
 
     page.goto(f"{archive.url}/staff/tokens/")
     page.get_by_role("button", name="Revoke").click()
+    expect(page.get_by_role("heading", name="Revoke this token?")).to_be_visible()
+    page.get_by_role("button", name="Revoke").click()
     expect(page.get_by_text("“Harvester” no longer works")).to_be_visible()
     assert partner("GET", "nominations/", status=401)["code"] == "bad-token"
     assert partner("GET", file["download"], status=403)["code"] == "bad-token"  # as WASAPI's clients expect

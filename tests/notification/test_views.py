@@ -124,7 +124,7 @@ def test_a_round_from_the_pages_and_its_outcomes_on_the_dashboard_and_in_the_exp
     assert api.post("/api/v1/notice-rounds/", wrong, content_type="application/json").status_code == 400
     shown = curator.post(f"{TAB}rounds/new/", {"type": "candidate", "kind": "notice"}, follow=True)
     assert "Release 4 messages" in shown.text and "http://a.example/" in shown.text
-    curator.post(shown.request["PATH_INFO"], {"action": "release"})
+    confirm(curator.post(shown.request["PATH_INFO"], {"action": "release"}))
     send_due()
     bounce(post.delivered[0])
     send_due()

@@ -38,6 +38,7 @@ def test_the_second_contact_refuses_and_the_record_stays_while_replay_closes(
         tasks.send_notices()
         assert not post.delivered
         staff.get_by_role("button", name="Release 1 message").click()
+        staff.get_by_role("button", name="Send them").click()
         expect(staff.get_by_text("1 message is queued")).to_be_visible()
         staff.goto("about:blank")  # the page polls, and this database has one connection
         tasks.send_notices()

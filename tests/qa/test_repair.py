@@ -26,6 +26,7 @@ from tests.access.scene import replay_client
 from tests.qa.faulty_web import picture, robots
 from tests.qa.steps import checked, review
 from tests.support import make
+from tests.support.forms import confirm
 from tests.support.members import PASSWORD, USER, Club
 from tests.support.needs import eventually
 from tests.testweb.casebook import page, redirect
@@ -83,7 +84,9 @@ class Desk:
         return self.reply
 
     def finish(self, button="off"):
-        self.app.post(self.address, {button: self.repair.pk})
+        page = self.app.post(self.address, {button: self.repair.pk})
+        if button == "discard":
+            confirm(page)
         eventually(lambda: self.turn() or not Patch.objects.filter(state__in=Patch.UNDER_WAY).exists(), 30)
         return self.repair.patch.message
 
@@ -304,5 +307,5 @@ def test_what_is_remembered_is_bounded_follows_a_merge_and_goes_when_erased_or_f
     listed = desk.app.get(address).text
     assert "/b.json" in listed and "/a.json" not in listed + desk.app.get(desk.address + "requests/").text
     assert address in desk.app.get(kept.get_absolute_url()).text
-    desk.app.post(address, {"id": kept.remembered_requests.get().pk})
+    confirm(desk.app.post(address, {"id": kept.remembered_requests.get().pk}))
     assert not RememberedRequest.objects.exists()

@@ -29,6 +29,7 @@ from tests.access.scene import days_ago
 from tests.research.election import PENNY, SAM, Election, built, downloaded, ordered, read
 from tests.stateful.installation import Installation
 from tests.support.cast import Cast, make_collection
+from tests.support.forms import confirm
 from tests.support.stored import stored_capture
 
 
@@ -53,7 +54,9 @@ def test_the_collection_says_who_may_download_even_what_is_built(collection, cas
         ("researchers", {"researcher", "reviewer"}),
         ("nobody", {"reviewer"}),
     ]:
-        cast.client("curator").post("/staff/collections/vote/settings/datasets/", {"datasets": audience})
+        page = cast.client("curator").post("/staff/collections/vote/settings/datasets/", {"datasets": audience})
+        if audience == "everyone":  # only a wider audience asks
+            confirm(page)
         assert {who for who, api in apis.items() if downloaded(api, dataset)} == allowed
         has_tab = "/collections/vote/datasets/" in cast.client("anonymous").get("/collections/vote/").text
         assert has_tab == (audience != "nobody")

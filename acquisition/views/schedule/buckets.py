@@ -20,6 +20,7 @@ from collection import buckets
 from collection.models import Bucket
 from collection.permissions import Ability, collection_for, signed_in
 from core.jobs import enqueue_on_commit
+from core.web.confirmation import Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.pieces import moment
 
@@ -56,6 +57,9 @@ def edit_bucket(request: HttpRequest, pk: int) -> HttpResponse:
     bucket, collection = object_for(request, Ability.SCHEDULE, Bucket.objects.exclude(slug__in=buckets.STANDARD), pk)
     if request.POST.get("action") != "delete":
         return _edit(request, bucket)
+    question = Question(_("Delete the bucket “%s”?") % bucket, _("This cannot be undone."), _("Delete"), request.path)
+    if page := ask_first(request, question, collection=collection):
+        return page
     with errors_as_message(request):
         buckets.delete_bucket(bucket)
         messages.success(request, _("The bucket “%s” was deleted.") % bucket)

@@ -21,10 +21,11 @@ from acquisition.schedule.requests import (
 )
 from acquisition.views.schedule.common import object_for, profile_label
 from collection.forms.profiles import ProfileForm
-from collection.models import Site
+from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require, signed_in, site_for
 from collection.profiles.crawl_settings import profile_of
 from core.text import some_of
+from core.web.confirmation import Group, Question, ask_first
 from core.web.listing import Column, Listing
 from core.web.pieces import person
 
@@ -61,8 +62,7 @@ def request_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     listing = Listing(request, filters, COLUMNS, "-started", ids_first=True)
     if request.method == "POST":
         require(request.user, Ability.SCHEDULE, collection)
-        _stop(request, listing.selected())
-        return redirect(request.get_full_path())
+        return _stop_or_ask(request, collection, listing.selected(), request.get_full_path())
     with timezone.override(collection.time_zone):
         return listing.respond("acquisition/schedule/requests.html", {"collection": collection}, f"{slug}-requests")
 
@@ -134,9 +134,28 @@ def _is_as_shown(request: HttpRequest, form: BucketChoiceForm, site: Site, shown
 
 @require_POST
 def stop_request(request: HttpRequest, pk: int) -> HttpResponse:
-    item, _collection = object_for(request, Ability.SCHEDULE, CrawlRequest.objects.all(), pk, "site__collection")
-    _stop(request, CrawlRequest.objects.filter(pk=pk))
-    return redirect(item.site)
+    item, collection = object_for(request, Ability.SCHEDULE, CrawlRequest.objects.all(), pk, "site__collection")
+    return _stop_or_ask(request, collection, CrawlRequest.objects.filter(pk=pk), item.site.get_absolute_url())
+
+
+def _stop_or_ask(
+    request: HttpRequest, collection: Collection, requests: QuerySet[CrawlRequest], back: str
+) -> HttpResponse:
+    """Ask unless it is one plain request, whose site is simply put into the bucket again."""
+    current = open_requests().filter(pk__in=requests.values("pk")).order_by("pk")
+    rows = list(current.values_list("site__url", "bucket__name", "profile"))
+    if len(rows) > 1 or any(profile for _url, _bucket, profile in rows):
+        question = Question(
+            ngettext("Stop this crawl request?", "Stop these crawl requests?", len(rows)),
+            _("A stopped request cannot be resumed. A new one must be made, and given any profile of its own again."),
+            _("Stop"),
+            back,
+            [Group(_("To stop"), [f"{url} ({bucket})" for url, bucket, _profile in rows])],
+        )
+        if page := ask_first(request, question, collection=collection):
+            return page
+    _stop(request, requests)
+    return redirect(back)
 
 
 def _stop(request: HttpRequest, requests: QuerySet[CrawlRequest]) -> None:

@@ -29,7 +29,9 @@ def test_a_curator_adds_a_bucket_and_puts_the_filtered_sites_into_it(collection,
     assert "20 Oct 2026, 06:30" in saved and "Monday through Friday" in saved
     client.post(page("new_requests") + "?type=Press", {"everything": "on", "bucket": "mornings", "profile": "page"})
     assert paper.crawl_requests.get(bucket__slug="mornings").profile == FRONT_PAGE and stays(other) == []
-    client.post(page("requests") + "?bucket=mornings&current=true", {"everything": "on", "reason": "Closed down"})
+    confirm(
+        client.post(page("requests") + "?bucket=mornings&current=true", {"everything": "on", "reason": "Closed down"})
+    )
     assert "Closed down" in client.get(page("requests") + "?current=false").text
 
 

@@ -31,6 +31,7 @@ from tests.collection.accounts.signing_in import (
     visitor,
     who,
 )
+from tests.support.forms import confirm
 from tests.support.needs import ROOT
 
 ACCOUNT = {"username": "newcomer", "password1": PASSWORD, "password2": PASSWORD}
@@ -234,7 +235,7 @@ def test_the_command_line_gets_an_administrator_back_in_whatever_is_wrong(curato
     assert reader.get(link).status_code == 200 and not who(reader)
     reader.post(link)
     assert visitor().post(link).status_code == 404
-    reader.post(reverse("collection:person", args=[curator.pk]), {"action": "reset"})
+    confirm(reader.post(reverse("collection:person", args=[curator.pk]), {"action": "reset"}))
     assert reader.get(reverse("collection:people")).status_code == 200 and not second_factor.factor_of(curator)
     with pytest.raises(CommandError, match="The administrators are: curator"):
         call_command("sign_in_link", "nobody")

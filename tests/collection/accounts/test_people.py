@@ -9,7 +9,7 @@ from collection.accounts import invitations, people
 from collection.lifecycle import create_collection
 from collection.models import Invitation
 from tests.support import make
-from tests.support.forms import as_shown
+from tests.support.forms import as_shown, confirm
 from tests.support.servers import free_port
 
 JSON = {"content_type": "application/json"}
@@ -67,9 +67,9 @@ def test_a_link_works_until_it_expires_or_is_withdrawn(administrator, reader):
     Invitation.objects.update(expires_at=timezone.now())
     assert reader.get(second).status_code == 404 and "Expired" in administrator.get(reverse("collection:people")).text
     pk = Invitation.objects.latest("pk").pk
-    third = administrator.post(reverse("collection:renew_invitation", args=[pk])).context["link"]
+    third = confirm(administrator.post(reverse("collection:renew_invitation", args=[pk]))).context["link"]
     assert reader.get(third).status_code == 200
-    administrator.post(reverse("collection:withdraw_invitation", args=[pk]))
+    confirm(administrator.post(reverse("collection:withdraw_invitation", args=[pk])))
     assert reader.get(third).status_code == 404
 
 
@@ -80,13 +80,13 @@ def test_a_curator_gives_and_takes_roles_in_their_own_collection_only(cast):
     page = reverse("collection:member_roles", args=["vote", outsider.pk])
     client.post(page, {"roles": ["cataloguer"]})
     assert roles_of("outsider") == ["cataloguer", "curator"]
-    client.post(page)
+    confirm(client.post(page))
     assert outsider.roles.get().collection.slug == "elsewhere"
 
 
 def test_a_deactivated_person_is_shut_out_at_once(administrator, cast):
     browser, program, people = cast.client("curator"), cast.api("curator"), reverse("collection:people")
-    administrator.post(people, {"action": "deactivate", "id": cast.user("curator").pk})
+    confirm(administrator.post(people, {"action": "deactivate", "id": cast.user("curator").pk}))
     assert (browser.get("/staff/").status_code, program.get("/api/v1/collections/").status_code) == (302, 401)
     assert list(administrator.get(people, {"state": "deactivated", "collection": "vote"}).context["listing"].page) == [
         cast.user("curator")
@@ -101,9 +101,9 @@ def test_a_deactivated_person_is_shut_out_at_once(administrator, cast):
 def test_the_last_administrator_stays_and_a_former_ones_invitations_go(administrator, cast, action):
     own_page = reverse("collection:person", args=[cast.user("administrator").pk])
     invite(administrator)
-    assert "needs an administrator" in administrator.post(own_page, {"action": action}, follow=True).text
+    assert "needs an administrator" in confirm(administrator.post(own_page, {"action": action}), follow=True).text
     administrator.post(reverse("collection:person", args=[cast.user("curator").pk]), {"action": "promote"})
-    administrator.post(own_page, {"action": action})
+    confirm(administrator.post(own_page, {"action": action}))
     assert administrator.get(own_page).status_code in (302, 403) and not Invitation.objects.exists()
 
 

@@ -22,6 +22,7 @@ from collection.accounts.sessions import discard_expired
 from collection.lifecycle import create_collection
 from collection.models import GroupRole, Identity, Invitation, Role
 from tests.collection.accounts.signing_in import FIRST_TIME, PASSWORD, allow_nothing_else, sign_in, visitor, who
+from tests.support.forms import confirm
 
 
 def roles_of(name):
@@ -115,7 +116,9 @@ def test_an_account_has_one_identity_until_it_is_disconnected(groups, curator, p
     provider.sign_in(second, "two")
     sign_in(first, page=FIRST_TIME)
     assert sign_in(second, page=FIRST_TIME).status_code == 403
-    cast.client("administrator").post(reverse("collection:person", args=[curator.pk]), {"action": "disconnect"})
+    confirm(
+        cast.client("administrator").post(reverse("collection:person", args=[curator.pk]), {"action": "disconnect"})
+    )
     sign_in(second, page=FIRST_TIME)
     assert (who(first), who(second), roles_of("curator")) == (None, "curator", {"curator"})
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from collection.accounts import people
 from collection.lifecycle import create_collection
 from collection.models import ApiToken, LimitedUser
+from tests.support.forms import confirm
 
 PAGE, ALL = reverse("collection:tokens"), reverse("collection:all_tokens")
 NOMINATION = {"collection": "vote", "url": "http://site.example/"}
@@ -37,7 +38,7 @@ def test_a_token_is_shown_once_and_can_be_revoked(cast, reader):
     token, secret = ApiToken.objects.get(), headers["authorization"].split()[1]
     assert secret not in str(ApiToken.objects.values()[0]) and secret not in client.get(PAGE).text
     assert slugs(reader, headers=headers) == ["vote"]
-    client.post(reverse("collection:revoke_token", args=[token.pk]))
+    confirm(client.post(reverse("collection:revoke_token", args=[token.pk])))
     assert reader.get("/api/v1/collections/", headers=headers).status_code == 401
 
 
@@ -121,5 +122,5 @@ def test_administrators_see_and_revoke_anyones(cast, collection, other):
     client = cast.client("administrator")
     assert "Other Collection</td>" in client.get(ALL).text
     (token,) = client.get(ALL, {"collection": "vote"}).context["listing"].page
-    client.post(ALL, {"id": token.pk})
+    confirm(client.post(ALL, {"id": token.pk}))
     assert partners.get("/api/v1/collections/").status_code == 401 and slugs(curators) == ["other"]

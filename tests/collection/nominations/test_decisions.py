@@ -71,7 +71,7 @@ def test_approval_is_announced_once_and_lands_on_the_timeline(nominated, cast):
 def test_a_rejection_needs_a_reason_and_can_be_reconsidered(nominated, cast):
     nomination, curator = nominated(), cast.client("curator")
     assert "Give a reason" in curator.post(QUEUE, {"action": "reject", "id": nomination.pk}, follow=True).text
-    curator.post(QUEUE, {"action": "reject", "id": nomination.pk, "reason": "Off topic"})
+    confirm(curator.post(QUEUE, {"action": "reject", "id": nomination.pk, "reason": "Off topic"}))
     assert (states(), told(nomination)) == ([("rejected", "rejected")], ["Rejected: Off topic"])
     curator.post(QUEUE + "?state=rejected", {"action": "reconsider", "id": nomination.pk})
     assert states() == [("pending", "nominated")]
@@ -165,7 +165,7 @@ def test_a_bulk_decision_is_one_mail_to_each_nominator_but_the_decider(nominated
         nominated(f"http://site{number}.example/")
     nominated("http://partners.example/", by="partner")
     nominated("http://own.example/", by="curator")
-    cast.client("curator").post(QUEUE, {"action": "reject", "everything": "on", "reason": "Off topic"})
+    confirm(cast.client("curator").post(QUEUE, {"action": "reject", "everything": "on", "reason": "Off topic"}))
     assert not mailoutbox  # a task sends it
     mail_nominators()
     mail_nominators()

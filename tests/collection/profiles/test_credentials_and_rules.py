@@ -36,7 +36,7 @@ def test_a_password_is_never_shown_again(cast, site):
     seen += serializers.serialize("json", SitePassword.objects.all())
     assert "Password stored" in seen and USER not in seen and "ouvre" not in seen
     assert credentials_for([site.pk, 0]) == {site.pk: Credentials(USER, SECRET)}
-    client.post(address, {"action": "remove"})
+    confirm(client.post(address, {"action": "remove"}))
     assert credentials_for([site.pk]) == {}
 
 

@@ -8,7 +8,7 @@ from collection.schema.values import values_of
 from collection.signals import sites_rescheduled
 from collection.sites.edits import edit
 from tests.support import make
-from tests.support.forms import as_shown
+from tests.support.forms import as_shown, confirm
 
 
 @pytest.fixture
@@ -29,6 +29,8 @@ class Editor:
 
     def save(self, **changes):
         page = self.client.post(self.address, self.shown | changes)
+        if "and lose these values?" in page.text:
+            page = confirm(page)
         if page.status_code == 200:
             self.shown = as_shown(page, "seen")
         return page

@@ -8,6 +8,7 @@ from dashboard.reports import mail
 from dashboard.tasks import mail_reports
 from tests.dashboard.reporting import ended
 from tests.support import make
+from tests.support.forms import confirm
 from tests.support.servers import free_port
 
 PAGE = "/staff/collections/vote/report/mail/"
@@ -77,14 +78,17 @@ def test_send_now_change_and_stop(cast, clock, mailoutbox):
     assert "nothing is sent: reports go to the outbox folder" in schedule(cast).text
     client, address = cast.client("curator"), f"{PAGE}{ReportMail.objects.get().pk}/"
     for _click in range(2):
-        assert "1 to 10 January 2024 goes to the outbox" in client.post(address, {"send": "this"}, follow=True).text
+        assert (
+            "1 to 10 January 2024 goes to the outbox"
+            in confirm(client.post(address, {"send": "this"}), follow=True).text
+        )
     changed = client.post(address, {"frequency": "year", "recipients": "board@library.example"}, follow=True)
     assert "The next report is for 2024" in changed.text
     mail_reports()
     assert [each.to for each in mailoutbox] == [["board@library.example"]] and "folder, not sent" in client.get(
         PAGE
     ).text
-    client.post(address, {"stop": ""})
+    confirm(client.post(address, {"stop": ""}))
     assert not ReportMail.objects.exists()
 
 

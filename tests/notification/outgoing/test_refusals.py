@@ -97,7 +97,7 @@ def test_a_round_pauses_after_three_like_refusals_says_why_and_resumes(opt_out, 
     assert "SendAsDenied" in client.get("/staff/collections/vote/notices/").text
     assert "SendAsDenied" in cast.api("curator").get(f"/api/v1/notice-rounds/{made.pk}/").json()["pause_reason"]
     post.replies = {}
-    client.post(made.get_absolute_url(), {"action": "resume"})
+    confirm(client.post(made.get_absolute_url(), {"action": "resume"}))
     send_due()
     assert len(post.delivered) == 6 and all(map(noticed_on, sites))
 
@@ -204,9 +204,9 @@ def test_a_round_names_the_sites_left_out_and_sends_only_the_letter_that_it_show
     shown = cast.api("curator").get(f"/api/v1/notice-rounds/{made.pk}/").json()
     assert shown["left_out_sites"] == {"no-address": [social.pk]}
     save_letter(opt_out, "notice", "Half done", "{sites} {link}")
-    page = client.post(made.get_absolute_url(), as_shown(page, "letter") | {"action": "release"}, follow=True)
+    page = confirm(client.post(made.get_absolute_url(), as_shown(page, "letter") | {"action": "release"}), follow=True)
     assert "The letter was changed" in page.text and not Notice.objects.filter(state="queued")
-    client.post(made.get_absolute_url(), as_shown(page, "letter") | {"action": "release"})
+    confirm(client.post(made.get_absolute_url(), as_shown(page, "letter") | {"action": "release"}))
     assert Notice.objects.get().state == "queued"
 
 

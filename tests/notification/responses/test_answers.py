@@ -102,7 +102,7 @@ def test_staff_log_a_letter_and_record_a_licence(site, cast, reader):
     shown = curator.post(page, letter, follow=True)
     notice = Notice.objects.get()
     assert notice.link in shown.text and reader.get(notice.link).status_code == 200 and noticed_on(site) == today()
-    curator.post(notice.get_absolute_url(), {"action": "returned"})
+    confirm(curator.post(notice.get_absolute_url(), {"action": "returned"}))
     assert noticed_on(site) is None and site.producer.contacts.get(kind="post").works is False
     assert Notice.objects.count() == 1
     confirm(
