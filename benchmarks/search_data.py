@@ -12,7 +12,7 @@ from access.models import EntryPage, Thumbnail, ThumbnailPart
 from access.policy.permissions import record_answer
 from access.policy.takedowns import take_down
 from acquisition.models import Capture, Resource, WarcFile
-from catalog.fulltext.index import copies, postings, segments
+from catalog.fulltext.index import copies, postings, segments, triggers
 from catalog.fulltext.indexer import copy_of
 from catalog.fulltext.words import spaced, tidy
 from catalog.models import Record, Text, TextCopy, Words
@@ -41,7 +41,9 @@ def build(what: str, size: int) -> None:
     if what == "drill":
         add_surroundings(add_records(launched_collection(), size))
     else:
+        triggers.remove(plan=True)  # they would write a note for every copy, where one for each block will do
         add_pages(launched_collection(), size, paragraphs())
+        triggers.install()
         index_pages()
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum soon would
