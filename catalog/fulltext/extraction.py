@@ -97,7 +97,9 @@ def _with_readings_last(page: Resource, shown: str) -> str:
     if not _MAY_HAVE_RUBY.search(shown):
         return shown
     tree = parse_html(*read_body(page, MAX_HTML_BYTES))
-    return " · ".join([ruby.without_readings(shown, tree), *ruby.readings_in(tree)])
+    lines = set(shown.splitlines())  # a browser sets readings apart itself, but did not always
+    readings = [reading for reading in ruby.readings_in(tree) if reading not in lines]
+    return " · ".join([ruby.without_readings(shown, tree), *readings])
 
 
 def _with_imported(page: Resource, title: str, body: str) -> tuple[str, str]:

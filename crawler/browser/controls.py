@@ -96,6 +96,24 @@ _DECLINING = _any_of(
     απόρριψη""",
     "拒否 拒绝 拒絕 不同意 しない のみ 必要 設定 设置 거부 رفض",
 )
+_NEUTRAL = _any_of("i and my the learn read more privacy ich und je j et y")
+# The browser's scripts use these two as well, so they keep to what both languages read alike.
+COOKIES = re.compile(
+    "cookie|traceurs|témoins|kakor|eväste|informasjonskaps|ciastecz|çerez|süti|slapuk|sīkdat|küpsis|kolačić"
+    "|piškot|galetes|cwcis|fianáin|vafrakök|куки|кукі|бисквит|колачи|עוגיות|تعريف الارتباط|کوکی|कुकी|คุกกี้|クッキー|쿠키",
+    re.IGNORECASE,
+)
+CONSENT = re.compile(f"{COOKIES.pattern}|consent|gdpr|dsgvo|rgpd|einwillig", re.IGNORECASE)
+
+
+def answers_notice(label: str) -> bool:
+    """Return whether most words of a label, or of a row of them, accept, decline or close."""
+    text = _NEUTRAL.sub("", _plain(label))
+    rest = text
+    for pattern in (_ACCEPTING, _DECLINING, _CLOSING):
+        rest = pattern.sub("", rest)
+    others = [word for word in _ALL.sub("", rest).split() if not CONSENT.search(word)]
+    return rest != text and 2 * len(others) < len(text.split()) <= 2 * SHORT_LABEL
 
 
 @dataclass(frozen=True)

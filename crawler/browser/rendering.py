@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from crawler.browser.interception import Supply
 from crawler.browser.js_detection import FEW_LETTERS
+from crawler.browser.notices import drop_notices
 from crawler.browser.pool import Visit
 from crawler.browser.process import BrowserError
 from crawler.browser.remarks import Remarks
@@ -183,7 +184,8 @@ class Gathering:
     def rendering(self) -> Rendering | None:
         if not self.view:
             return None
-        menus = labels_in(parse_whole(self.view.html), without_www(host_of(self._url)))
+        tree = parse_whole(self.view.html)
+        menus = (*drop_notices(tree), *labels_in(tree, without_www(host_of(self._url))))
         return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts).rstrip(), self.picture, menus)
 
     def _new_lines(self, view: View) -> list[str]:

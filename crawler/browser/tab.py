@@ -11,6 +11,7 @@ from typing import Any
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Frame, Page, Request
 
 from crawler.browser.chromium import HEIGHT, WIDTH
+from crawler.browser.controls import CONSENT
 
 QUIET = 0.2  # seconds without a request or a change, after which a page has settled
 FIRST_WAIT, LATER_WAIT = 3.2, 0.8  # for timers and animations, once the network is quiet
@@ -23,7 +24,8 @@ FRAME_SECONDS = 3
 
 _FOLDER = Path(__file__).with_name("scripts")
 _PARTS = ("watching", "reading", "scrolling", "controls", "pressing", "steps")
-_SCRIPT = "(() => {\n%s\n})();" % "\n".join((_FOLDER / f"{name}.js").read_text(encoding="utf-8") for name in _PARTS)  # noqa: UP031
+_SOURCE = "\n".join((_FOLDER / f"{name}.js").read_text(encoding="utf-8") for name in _PARTS)
+_SCRIPT = f"(() => {{\nconst CONSENT = /{CONSENT.pattern}/i;\n{_SOURCE}\n}})();"
 
 
 class Tab:

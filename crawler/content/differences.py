@@ -68,22 +68,30 @@ def words_on(side: str, passages: Iterable[Passage]) -> int:
     return sum(len(words_of(run.text)) for passage in passages for run in passage.runs if run.side == side)
 
 
-def sentences_of(lines: Iterable[str]) -> tuple[list[str], bool]:
-    """Cut lines into what `compare` takes. Also return whether the text was too long, so that its end is left out."""
-    sentences: list[str] = []
-    count = 0
-    letters = 0
-    for line in lines:
-        for sentence in [line] if "\t" in line else _SENTENCE_END.split(line):
-            words = words_of(sentence)
-            for start in range(0, len(words), MAX_SENTENCE_WORDS):
-                if count >= MAX_WORDS or letters >= MAX_LETTERS or len(sentences) >= MAX_SENTENCES:
-                    return sentences, True
-                part = words[start : start + MAX_SENTENCE_WORDS]
-                sentences.append("".join(part).strip())
-                count += len(part)
-                letters += len(sentences[-1])
-    return sentences, False
+class Room:
+    """The limits of one text, which may come in parts."""
+
+    def __init__(self) -> None:
+        self.is_exceeded = False  # so that the text's end is left out
+        self._sentences = 0
+        self._words = 0
+        self._letters = 0
+
+    def sentences_of(self, lines: Iterable[str]) -> Iterator[str]:
+        """Cut lines into what `compare` takes, for as long as there is room."""
+        for line in lines:
+            for sentence in [line] if "\t" in line else _SENTENCE_END.split(line):
+                words = words_of(sentence)
+                for start in range(0, len(words), MAX_SENTENCE_WORDS):
+                    if self._words >= MAX_WORDS or self._letters >= MAX_LETTERS or self._sentences >= MAX_SENTENCES:
+                        self.is_exceeded = True
+                        return
+                    part = words[start : start + MAX_SENTENCE_WORDS]
+                    text = "".join(part).strip()
+                    self._sentences += 1
+                    self._words += len(part)
+                    self._letters += len(text)
+                    yield text
 
 
 def compare(old: Iterable[str], new: Iterable[str]) -> list[Passage]:

@@ -1,7 +1,7 @@
 """Telling a page's menus from what it says."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -41,23 +41,28 @@ def labels_in(tree: LexborHTMLParser, host: str) -> tuple[str, ...]:
 
 def without_labels(lines: list[str], labels: Iterable[str]) -> list[str]:
     """Drop the lines of a browser's text that hold only labels. A stylesheet may join them, or change their case."""
-    known = set(map(_letters, labels)) - {""}
+    known = set(map(letters_of, labels)) - {""}
     if not known:
         return lines
     joinable = {label for label in known if len(label) > 1 and not label.isdigit()}  # others could spell anything
-    lengths = set(map(len, joinable))
+    lengths = defaultdict(set)  # by a label's first two letters
+    for label in joinable:
+        lengths[label[:2]].add(len(label))
 
     def is_menu(letters: str) -> bool:
+        if letters in known:
+            return True
         ends = {0}
         for start in range(len(letters)):
             if start in ends:
-                ends.update(start + size for size in lengths if letters[start : start + size] in joinable)
-        return letters in known or (bool(letters) and len(letters) in ends)
+                sizes = lengths.get(letters[start : start + 2], ())
+                ends.update(start + size for size in sizes if letters[start : start + size] in joinable)
+        return bool(letters) and len(letters) in ends
 
-    return [line for line in lines if not is_menu(_letters(line))]
+    return [line for line in lines if not is_menu(letters_of(line))]
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 

@@ -113,6 +113,7 @@ class TextComparisonSerializer(serializers.Serializer):
     words_added = serializers.IntegerField()
     words_removed = serializers.IntegerField()
     is_cut = serializers.BooleanField(help_text="If so, only the beginning of the page was compared.")
+    lacks_scripts = serializers.BooleanField(help_text="If so, text that the page loads by script was left out.")
     passages = PassageSerializer(many=True)
 
 

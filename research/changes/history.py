@@ -11,9 +11,9 @@ from access.replay.links import timestamp
 from collection.models import Site
 from crawler.content.differences import NEW, OLD, Passage, words_on
 from crawler.surt import url_key
+from research.changes.comparisons import lacks_scripts, passages_between
 from research.changes.links import path_of, replay_link
 from research.changes.pages import page_number
-from research.changes.timelines import passages_between
 from research.changes.visible import visible_changes, visible_versions
 from research.models import Change, Version, Wording
 
@@ -29,6 +29,7 @@ class Moment:
     wording: int | None = None  # none: it was not there
     replay: str = ""
     change: Change | None = None  # that this capture was the first to show
+    is_first: bool = False  # of the page, or of what its scripts add
 
     @property
     def stamp(self) -> str:
@@ -66,9 +67,12 @@ class History:
             each.capture_id: Moment(each.at, each.wording_id, replay_link(each, self._viewer)) for each in versions
         }
         changes = visible_changes(self._viewer).filter(page=self._page, site=self.site, at__gte=versions[-1].at)
-        for change in changes.defer("excerpt"):
+        for change in changes.defer("excerpt").order_by("is_of_scripts"):
             moments.setdefault(change.old_capture_id, Moment(change.old_at))
-            moments.setdefault(change.capture_id, Moment(change.at)).change = change
+            moment = moments.setdefault(change.capture_id, Moment(change.at))
+            moment.is_first |= change.kind == Change.Kind.FIRST
+            if not (change.kind == Change.Kind.FIRST and change.is_of_scripts):
+                moment.change = change
         return [moments[capture] for capture in sorted(moments, key=lambda capture: (moments[capture].at, capture))]
 
     def comparison(self, one: str, other: str) -> "Comparison | None":
@@ -77,10 +81,10 @@ class History:
         new = next((each for each in reversed(self.moments) if each.stamp == max(one, other)), None)
         if not (old and new):
             return None
-        if old is new and new.change and new.change.kind == Change.Kind.FIRST:
+        if old is new and new.is_first:
             old = Moment(new.at)
         wanted = {pk for pk in (old.wording, new.wording) if pk}
-        wordings = Wording.objects.defer("words").in_bulk(wanted)
+        wordings = Wording.objects.defer("words", "scripted_words").in_bulk(wanted)
         if len(wordings) < len(wanted):
             return None
         return Comparison(old, new, wordings.get(old.wording), wordings.get(new.wording))
@@ -93,6 +97,7 @@ class Comparison:
         wordings = [each for each in (after, before) if each]
         self.title = wordings[0].title if wordings else ""
         self.is_cut = any(each.is_cut for each in wordings)
+        self.lacks_scripts = lacks_scripts(before, after) and any(each.scripted for each in wordings)
         self.passages = passages_between(before, after)
         self.words_added = words_on(NEW, self.passages)
         self.words_removed = words_on(OLD, self.passages)

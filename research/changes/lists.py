@@ -68,6 +68,8 @@ class ChangeList:
         if until:
             tests &= Q(at__lt=start_of(until + timedelta(days=1)))
         tests &= Q(kind=kind) if kind else ~Q(kind=Change.Kind.FIRST)
+        if kind == Change.Kind.FIRST:
+            tests &= Q(is_of_scripts=False)  # the page itself was captured before
         rows = visible_changes(viewer).filter(tests, is_own=True).order_by("-at", "site", "key")
         found = [_Found(*row) for row in rows.values_list(*_Found._fields)[: most + 1]]
         self.cut_at = found[most - 1].at if len(found) > most else None  # if earlier changes are left out

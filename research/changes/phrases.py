@@ -10,7 +10,7 @@ from access.policy.decision import Viewer
 from collection.models import Site
 from core.db.id_lists import among
 from research.changes.visible import visible_changes
-from research.models import Change
+from research.models import Change, Wording
 
 MAX_CHANGES = 10_000  # of the pages that have ever held the phrase
 
@@ -30,13 +30,28 @@ class Trace:
         pages = set(changes.filter(holds).values_list("page", flat=True).distinct()[: MAX_CHANGES + 1])
         rows = []
         if pages:
-            judged = changes.filter(page__in=among(pages)).annotate(holds=Case(When(holds, then=True), default=False))
-            rows = list(judged.defer("excerpt").order_by("at", "key")[: MAX_CHANGES + 1])
+            tests = {
+                "holds": holds,
+                "is_scripted": Q(new__wording__scripted_words__contains=words),
+                "is_partial": Q(new__wording__basis=Wording.Basis.PARTIAL),
+            }
+            verdicts = {name: Case(When(test, then=True), default=False) for name, test in tests.items()}
+            judged = changes.filter(page__in=among(pages)).annotate(**verdicts)
+            rows = list(judged.defer("excerpt").order_by("at", "key", "-is_of_scripts")[: MAX_CHANGES + 1])
         if len(rows) > MAX_CHANGES:
             raise ValidationError(_("These words are on too many pages to follow. Try a longer phrase."))
         holding: set[int] = set()
+        scripted: set[int] = set()  # the pages to which a script added it
         self.events: list[Event] = []
         for change in rows:
+            if change.page in scripted and change.is_partial and not change.holds:
+                continue  # no browser looked
+            if change.is_of_scripts and not change.is_scripted and change.page not in scripted:
+                continue  # the change in the page's own text tells, which comes next
+            if change.is_scripted:
+                scripted.add(change.page)
+            else:
+                scripted.discard(change.page)
             if change.holds != (change.page in holding):
                 holding ^= {change.page}
                 self.events.append(Event(change, change.holds))

@@ -12,9 +12,9 @@ from collection.models import Collection
 from core.db.id_lists import among
 from core.db.walks import in_batches
 from crawler.content.differences import Run
+from research.changes.comparisons import passages_between
 from research.changes.links import path_of
 from research.changes.pages import page_number
-from research.changes.timelines import passages_between
 from research.changes.visible import visible_changes
 from research.models import Change, Wording
 
@@ -51,11 +51,12 @@ def changes_of(
     rows = changes.annotate(before=F("old__wording"), after=F("new__wording")).defer("excerpt")
     for batch in in_batches(rows.order_by("at", "site", "key"), BATCH):
         wanted = {pk for change in batch for pk in (change.before, change.after) if pk}
-        wordings = Wording.objects.only("packed", "menus").in_bulk(wanted)
+        wordings = Wording.objects.only("packed", "basis", "scripted", "menus").in_bulk(wanted)
         for change in batch:
             if any(pk and pk not in wordings for pk in (change.before, change.after)):
                 continue  # it has just been erased
-            passages = passages_between(wordings.get(change.before), wordings.get(change.after))
+            ends = (wordings.get(change.before), wordings.get(change.after))
+            passages = passages_between(*ends, of_scripts=change.is_of_scripts)
             changed = [passage for passage in passages if passage.is_changed]
             yield ChangeRow(
                 site_id=change.site_id,

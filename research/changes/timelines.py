@@ -24,8 +24,8 @@ from collection.models import Site
 from core.batches import batches
 from core.db.id_lists import among
 from core.jobs import stopping
-from crawler.content.differences import NEW, OLD, SAME, Passage, Run, compare, words_on
-from crawler.content.menus import without_labels
+from crawler.content.differences import NEW, OLD, SAME, Run, words_on
+from research.changes.comparisons import passages_between
 from research.changes.coverage import Coverage
 from research.models import CaptureSummary, Change, Version, Wording
 
@@ -38,6 +38,7 @@ DATED = Q(since__isnull=False) | Q(before__isnull=False)  # of spans
 BATCH = 200  # pages
 EXCERPT_PASSAGES = 3
 EXCERPT_LETTERS = 200  # of one run
+_COMPLETE = (Wording.Basis.PLAIN, Wording.Basis.RENDERED)
 
 
 class Sight(NamedTuple):
@@ -51,11 +52,16 @@ class Sight(NamedTuple):
     def wording(self) -> int | None:
         return self.version.wording_id if self.version else None
 
+    @property
+    def basis(self) -> str | None:
+        return getattr(self.version, "basis", None)
+
 
 class Step(NamedTuple):
     kind: str
     old: Sight
     new: Sight
+    is_of_scripts: bool = False
 
 
 class Measure(NamedTuple):
@@ -71,6 +77,7 @@ def steps_of(versions: list[Version], wholes: list[Sight], lacks: Callable[[Sigh
     `lacks` says whether a whole capture shows the absence of the page that another sight has.
     """
     last = None
+    complete = None  # the last sight that told what scripts add, if only partial ones have followed it
     for version in [*versions, None]:
         sight = version and Sight(version.at, version.capture_id, version)
         start = bisect_right(wholes, last.at, key=_time) if last else 0
@@ -81,26 +88,28 @@ def steps_of(versions: list[Version], wholes: list[Sight], lacks: Callable[[Sigh
             if gone:
                 yield Step(Change.Kind.REMOVED, last, gone)
                 last = gone
+                complete = None
         if sight and sight.wording:
             if last and last.wording:
                 if last.wording != sight.wording:
                     yield Step(Change.Kind.REWRITTEN, last, sight)
+                if last.basis == Wording.Basis.PARTIAL and sight.basis in _COMPLETE:
+                    yield from _steps_of_scripts(complete, sight)
             elif absent := next((whole for whole in reversed(between) if lacks(whole, sight)), last):
                 yield Step(Change.Kind.ADDED, absent, sight)
             else:
                 yield Step(Change.Kind.FIRST, Sight(sight.at, sight.capture), sight)
+            if sight.basis != Wording.Basis.PARTIAL:
+                complete = sight if sight.basis in _COMPLETE else None
         last = sight
 
 
-def passages_between(old: Wording | None, new: Wording | None) -> list[Passage]:
-    if old and new:  # a capture that did not note its menus still has them in its text
-        return compare(_less_menus(old, new.menus), _less_menus(new, old.menus))
-    return compare(old.sentences if old else [], new.sentences if new else [])
-
-
-def _less_menus(wording: Wording, labels: list[str]) -> list[str]:
-    sentences = wording.sentences
-    return sentences[:1] + without_labels(sentences[1:], labels)  # the first is its title
+def _steps_of_scripts(earlier: Sight | None, sight: Sight) -> Iterator[Step]:
+    """Yield the step in what scripts add, which passes over the captures that no browser rendered."""
+    if not earlier:
+        yield Step(Change.Kind.FIRST, Sight(sight.at, sight.capture), sight, is_of_scripts=True)
+    elif earlier.wording != sight.wording:
+        yield Step(Change.Kind.REWRITTEN, earlier, sight, is_of_scripts=True)
 
 
 def work_out(site: Site, since: datetime) -> bool:
@@ -151,8 +160,9 @@ class _Timeline:
                 change = self._change_for(step, audiences)
                 if outdated.pop(_identity(change), None):
                     continue
-                measure = self._measure(step.old.wording, step.new.wording)
-                if step.kind != Change.Kind.REWRITTEN or measure.words_added or measure.words_removed:
+                measure = self._measure(step.old.wording, step.new.wording, step.is_of_scripts)
+                may_be_empty = step.kind == Change.Kind.REWRITTEN or step.is_of_scripts
+                if not may_be_empty or measure.words_added or measure.words_removed:
                     change.words_added, change.words_removed, change.title, change.excerpt = measure
                     fresh.append(change)
         if outdated or fresh:
@@ -165,10 +175,13 @@ class _Timeline:
         rows: QuerySet = self._versions.filter(page__in=pages)
         lasts = dict(rows.filter(at__lt=self._since).values_list("page").annotate(Max("at")))
         is_covered = Exists(spans_over(OuterRef("key")).filter(DATED)) if self._has_dated_spans else Value(False)
-        rows = rows.annotate(is_covered=is_covered)
+        basis = Subquery(Wording.objects.filter(pk=OuterRef("wording")).values("basis"))
+        rows = rows.annotate(is_covered=is_covered, basis=basis)
         found = [*rows.filter(at__gte=self._since)]
         starts = [each for each in rows.filter(at__in=set(lasts.values())) if lasts.get(each.page) == each.at]
         doubtful = {each.page for each in starts if each.is_covered or not self._is_open.get(each.capture_id)}
+        completed = {each.page for each in found if each.basis in _COMPLETE}
+        doubtful |= {each.page for each in starts if each.basis == Wording.Basis.PARTIAL and each.page in completed}
         found += [each for each in starts if each.page not in doubtful]
         found += rows.filter(page__in=doubtful, at__lt=self._since)
         histories = defaultdict(list)
@@ -220,6 +233,7 @@ class _Timeline:
             at=step.new.at,
             is_own=shown.is_own,
             is_rendered=any(version.is_rendered for version in versions),
+            is_of_scripts=step.is_of_scripts,
             **dict.fromkeys(audiences, True),
         )
 
@@ -230,13 +244,14 @@ def _is_outside(at: datetime, spans: list[Span]) -> bool:
 
 def _identity(change: Change) -> tuple:
     ends = (change.old_id, change.old_capture_id, change.old_at, change.new_id, change.capture_id, change.at)
-    return (change.page, str(change.kind), *ends, *(getattr(change, name) for name in AUDIENCES.values()))
+    audiences = (getattr(change, name) for name in AUDIENCES.values())
+    return (change.page, str(change.kind), change.is_of_scripts, *ends, *audiences)
 
 
-def _measure(old_id: int | None, new_id: int | None) -> Measure:
+def _measure(old_id: int | None, new_id: int | None, of_scripts: bool) -> Measure:
     """Compare two wordings. Raises Wording.DoesNotExist if one has just been erased."""
-    old, new = (Wording.objects.defer("words").get(pk=pk) if pk else None for pk in (old_id, new_id))
-    changed = [passage for passage in passages_between(old, new) if passage.is_changed]
+    old, new = (Wording.objects.defer("words", "scripted_words").get(pk=pk) if pk else None for pk in (old_id, new_id))
+    changed = [passage for passage in passages_between(old, new, of_scripts=of_scripts) if passage.is_changed]
     title = next(wording.title for wording in (new, old) if wording)
     shown = changed if old and new else [passage for passage in changed if passage.runs[0].text != title]
     excerpt = [_shortened(passage.runs) for passage in shown[:EXCERPT_PASSAGES]]

@@ -20,6 +20,7 @@ from crawler.surt import url_key
 from crawler.warc.reader import DamagedRecordError
 from qa.models import Check
 from qa.models.checks import Code
+from research.changes.additions import Shown
 from research.changes.coverage import NOT_THERE, coverage_of
 from research.changes.pages import OwnPages, checksum_of, page_number
 from research.changes.wordings import read_wording
@@ -80,6 +81,7 @@ def read_capture(summary: CaptureSummary) -> None:
         with transaction.atomic():
             drop(versions)
             CaptureSummary.objects.filter(pk=summary.pk).update(with_renderings=with_renderings)
+    drop(versions.filter(is_rendered=True, wording__basis=Wording.Basis.PARTIAL))  # a rendering may be readable by now
     wanted = _pages_of(capture) if is_finished else set()
     held = set(ids_of(versions))
     drop(versions.filter(pk__in=among(held - wanted)))
@@ -144,23 +146,28 @@ class _Reader:
         self._capture = capture
         self._with_renderings = with_renderings
         self._own = OwnPages(capture)
+        self._shown = Shown(capture)
         self.must_retry = False
 
     def read(self, ids: list[int]) -> None:
         """Store a version for each of these resources. A payload that the page has had before is not read again."""
         resources = list(Resource.objects.filter(pk__in=ids).select_related("file", "original__file"))
         sources = {each.pk: checksum_of(self._capture.site_id, each.key, each.digest) for each in resources}
-        known = dict(Wording.objects.filter(source__in=sources.values()).values_list("source", "pk"))
+        stored = Wording.objects.filter(source__in=sources.values())
+        known = {wording.source: wording for wording in stored.only("source", "basis")}
         versions = []
         fresh = []
         for resource in resources:
             version = self._version_of(resource)
             if resource.status != 200:
                 versions.append(version)
-            elif resource.digest and sources[resource.pk] in known:
-                version.wording_id = known[sources[resource.pk]]
+                continue
+            source = sources[resource.pk]
+            wording = self._wording_of(resource, source, known.get(source) if resource.digest else None, version)
+            if wording and wording.pk:
+                version.wording_id = wording.pk
                 versions.append(version)
-            elif wording := self._wording_of(resource, sources[resource.pk], version):
+            elif wording:
                 fresh.append((version, wording))
         with transaction.atomic():
             Wording.objects.bulk_create(
@@ -174,7 +181,7 @@ class _Reader:
             for version, wording in fresh:
                 version.wording_id = numbers[wording.checksum]
                 versions.append(version)
-            if any(version.is_rendered for version in versions) and self._awaits_erasure(ids):
+            if any(wording.scripted for _version, wording in fresh) and self._awaits_erasure(ids):
                 self.must_retry = True  # an erasure came while they were read, and a browser may have shown its words
                 transaction.set_rollback(True)
             else:
@@ -196,13 +203,21 @@ class _Reader:
             is_rendered=False,
         )
 
-    def _wording_of(self, resource: Resource, source: str, version: Version) -> Wording | None:
+    def _wording_of(self, resource: Resource, source: str, known: Wording | None, version: Version) -> Wording | None:
+        """Return the wording that its payload is known to give, unless a browser may add to that, or else a new one."""
+        if known and known.basis == Wording.Basis.PLAIN:
+            return known
+        wording = known
         try:
-            wording, version.is_rendered = read_wording(resource, source, maybe_rendered=self._with_renderings)
+            rendering = self._shown.of(resource) if self._with_renderings and "html" in resource.mime else None
+            if rendering or not known:
+                wording, version.is_rendered = read_wording(resource, source, rendering)
         except Exception as error:  # one bad page must not stop the rest
             raise_if_shortage(error)
             log.warning("The changes of %s cannot be worked out: %r", resource.url, error)
             self.must_retry |= isinstance(error, OSError) and not isinstance(error, DamagedRecordError)
             return None
-        self.must_retry |= not wording and self._with_renderings and resource.file.awaits_erasure
+        is_incomplete = not wording or wording.basis == Wording.Basis.PARTIAL
+        if is_incomplete and self._with_renderings and resource.file.awaits_erasure:  # no rendering is read till then
+            version.is_rendered = self.must_retry = True
         return wording

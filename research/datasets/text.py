@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Resource
-from catalog.fulltext.extraction import content_of
+from catalog.fulltext.extraction import content_of, kind_of
 from catalog.fulltext.indexer import readable
 from catalog.fulltext.inflections import language_of
-from catalog.models import Words
+from catalog.fulltext.quotations import quoting_closed, rendered
+from catalog.models import Text, Words
 from collection.models import Site
 from core.batches import batches
 from core.db.id_lists import among
@@ -71,6 +72,12 @@ def _copies(selection: Selection, sites: dict[int, Site], matches: set[int] | No
 def _with_content(selection: Selection, copies: Iterable[Any]) -> Iterator[tuple[Any, _Content]]:
     """Take each text from the search index, or else from the page itself, which the index may not have reached."""
     unpacked = lru_cache(1)(lambda packed: zlib.decompress(packed).decode())
+
+    @lru_cache(1000)
+    def may_be_shown(capture_id: int) -> bool:
+        """Return whether the index would take what a browser showed."""
+        return capture_id not in selection.as_sent and bool(rendered([capture_id]) - quoting_closed({capture_id}))
+
     for batch in batches(copies, TEXTS_AT_ONCE):
         words = Words.objects.filter(pk__in={copy.text_copy__text for copy in batch} - {None})
         rows = words.values_list("pk", "text__kind", "text__language", "written_title", "written_body")
@@ -82,7 +89,9 @@ def _with_content(selection: Selection, copies: Iterable[Any]) -> Iterator[tuple
                 yield copy, _Content(kind, language, title, unpacked(bytes(packed)))
                 continue
             try:
-                read = content_of(Resource.objects.select_related("file", "original__file").get(pk=copy.pk))
+                page = Resource.objects.select_related("file", "original__file").get(pk=copy.pk)
+                is_html = kind_of(page) == Text.Kind.HTML
+                read = content_of(page, maybe_rendered=is_html and may_be_shown(copy.capture))
             except (OSError, Resource.DoesNotExist) as error:
                 selection.note_unread(copy.url, error)
             else:

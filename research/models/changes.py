@@ -14,13 +14,22 @@ from collection.models import Collection, Site
 class Wording(models.Model):
     """What a page said, without its menus. It is kept once, however often it was captured."""
 
+    class Basis(models.TextChoices):
+        PLAIN = "plain"  # it has no scripts
+        PARTIAL = "partial"  # what its scripts add is not known, or only in part
+        RENDERED = "rendered"  # its own text, and what a browser saw its scripts add
+        SHELL = "shell"  # the same, of a page that has next to no text of its own
+
     checksum = models.CharField(max_length=32, unique=True)
     source = models.CharField(max_length=32, db_index=True)  # a hash of the site, address and payload that last gave it
     title = models.TextField()
     is_cut = models.BooleanField()  # the page is longer
     packed = models.BinaryField()  # its sentences, the title first
+    basis = models.CharField(max_length=8, choices=Basis, default=Basis.PLAIN)
+    scripted = models.JSONField(default=list)  # the indexes of the sentences that scripts added
     menus = models.JSONField(default=list)  # the labels that were taken out of what a browser showed
     words = models.TextField()  # as catalog.fulltext.words.spaced gives them
+    scripted_words = models.TextField(default="")  # those that a capture without a browser would miss
     edition = models.PositiveSmallIntegerField(db_index=True)  # of that module
 
     @property
@@ -40,7 +49,7 @@ class Version(models.Model):
     at = models.DateTimeField()
     wording = models.ForeignKey(Wording, models.CASCADE, null=True, related_name="versions")
     is_own = models.BooleanField()  # it is on the site's own domain, unlike an advertisement's frame
-    is_rendered = models.BooleanField()  # its wording is what a browser showed
+    is_rendered = models.BooleanField()  # its wording rests on what a browser showed, or waits for that
 
     class Meta:
         indexes = [models.Index(fields=["page", "site", "at"]), models.Index(fields=["site", "at"])]
@@ -104,6 +113,7 @@ class Change(models.Model):
     for_staff = models.BooleanField(default=False)
     is_own = models.BooleanField()
     is_rendered = models.BooleanField()
+    is_of_scripts = models.BooleanField(default=False)  # it is of what scripts add alone, which the last capture lacks
 
     words_added = models.PositiveIntegerField()
     words_removed = models.PositiveIntegerField()

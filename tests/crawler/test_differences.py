@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.content import differences
-from crawler.content.differences import compare, sentences_of
+from crawler.content.differences import Room, compare
 from crawler.content.html import parse_whole
 from crawler.content.menus import drop_menus
 from crawler.content.text import visible_lines
@@ -12,7 +12,7 @@ MARKS = {"same": "{}", "old": "[-{}]", "new": "[+{}]"}
 
 
 def changed(old, new):
-    passages = compare(*(sentences_of(text.split("\n"))[0] for text in (old, new)))
+    passages = compare(*(Room().sentences_of(text.split("\n")) for text in (old, new)))
     return [" ".join(MARKS[side].format(text) for side, text in each.runs) for each in passages if each.is_changed]
 
 
@@ -69,9 +69,10 @@ def test_each_side_can_be_read_back(old, new):
 
 def test_a_huge_page_is_cut_and_single_words_are_marked_only_within_the_budget(monkeypatch):
     monkeypatch.setattr(differences, "MAX_WORDS", 6000)
-    old, is_cut = sentences_of(["tax tea " * 10_000])
-    assert is_cut and len(old) == 6000 / differences.MAX_SENTENCE_WORDS
-    passages = compare(old, sentences_of(["tea tea tax " * 10_000])[0])
+    room = Room()
+    old = list(room.sentences_of(["tax tea " * 10_000]))
+    assert room.is_exceeded and len(old) == 6000 / differences.MAX_SENTENCE_WORDS
+    passages = compare(old, Room().sentences_of(["tea tea tax " * 10_000]))
     assert [len(each.runs) for each in passages] == [1] * 2 * len(old)
 
 

@@ -22,7 +22,7 @@ from crawler.content.renderings import Rendering
 from preservation.erasure import orders
 from preservation.stores.rounds import look_after_stores
 from qa.checks.runner import check_waiting
-from research.changes import lists, timelines, versions, wordings
+from research.changes import additions, comparisons, lists, timelines, versions
 from research.changes.rows import changes_of
 from research.changes.tasks import catch_up, review_wordings
 from research.changes.visible import visible_changes
@@ -214,7 +214,7 @@ def test_staff_see_a_test_capture_in_its_place_until_it_is_discarded(site):
 
 def test_each_payload_is_read_and_each_pair_compared_once(site, monkeypatch):
     calls = []
-    for module, name in ((versions, "read_wording"), (timelines, "compare")):
+    for module, name in ((versions, "read_wording"), (comparisons, "compare")):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *a, real=real, name=name, **k: calls.append(name) or real(*a, **k))
     for day, text in enumerate(["Tea", "Cake", "Cake"], 1):
@@ -299,7 +299,7 @@ def test_the_record_the_banner_and_the_calendar_lead_to_the_changes(site):
 
 def test_a_page_made_by_scripts_is_compared_as_shown_unless_that_may_quote_what_is_closed(site, monkeypatch):
     shown = {1: "We oppose the dam", 2: "We support the dam", 3: ""}
-    monkeypatch.setattr(wordings, "rendering_of", lambda page: Rendering("Penny", shown[page.at.day]))
+    monkeypatch.setattr(additions, "rendering_of", lambda page: Rendering("Penny", shown[page.at.day]))
     pages = {URL: "<script src=app.js></script>", URL + "data.json": Reply(b"{}", "application/json")}
     for day in shown:
         stored_capture(site, pages, moment(day), has_renderings=True)
@@ -317,7 +317,7 @@ def test_the_menus_that_a_browser_showed_are_no_change(site, monkeypatch):
         3: Rendering("Penny", "HOME DONATE NEWS\nShop\nWe oppose the dam", menus=("Home", "Donate", "News", "Shop")),
         4: Rendering("Penny", "HOME\nWe oppose the dam\nHome rule", menus=("Home", *"abcdefghijklmnopqrstuvwxyz")),
     }
-    monkeypatch.setattr(wordings, "rendering_of", lambda page: shown[page.at.day])
+    monkeypatch.setattr(additions, "rendering_of", lambda page: shown[page.at.day])
     for day in shown:
         stored_capture(site, {URL: "<script src=app.js></script>"}, moment(day), has_renderings=True)
     assert listed(site) == [("rewritten", "", 3, 4)]
@@ -326,7 +326,7 @@ def test_the_menus_that_a_browser_showed_are_no_change(site, monkeypatch):
 
 def test_one_capture_without_a_browser_does_not_hide_what_later_ones_show(site, monkeypatch):
     shown = {day: "Our plans for the valley. " * 5 + f"We {verb} the dam" for day, verb in ((2, "oppose"), (3, "back"))}
-    monkeypatch.setattr(wordings, "rendering_of", lambda page: Rendering("Penny", shown[page.at.day]))
+    monkeypatch.setattr(additions, "rendering_of", lambda page: Rendering("Penny", shown[page.at.day]))
     shell = {URL: "<script src=app.js></script><p>Paid for by the friends of Penny Placeholder for the House"}
     for day in (1, 2, 3):
         stored_capture(site, shell, moment(day), has_renderings=day in shown)

@@ -13,8 +13,7 @@ const BUTTON_NAME = /(^|[\s_-])(btn|button|toggle|more|loadmore|next)($|\s)/i;
 const ONWARD_NAME = /more|next|older|pagina|pager/i;
 const STATE_NAME = /active|current|select|open|clos|expand|collaps|show|hid|visible|disabled|focus|hover|load(ing|ed)|odd|even|first|last/i;
 const PICTURE_OR_FILM = /\.(jpe?g|png|gif|webp|avif|svg|mp[34]|webm|m3u8)$/i;
-const CONSENT =
-  /cookie|consent|gdpr|dsgvo|rgpd|einwillig|traceurs|témoins|kakor|eväste|informasjonskaps|ciastecz|çerez|süti|slapuk|sīkdat|küpsis|kolačić|piškot|galetes|cwcis|fianáin|vafrakök|куки|кукі|бисквит|колачи|עוגיות|تعريف الارتباط|کوکی|कुकी|คุกกี้|クッキー|쿠키/i;
+// CONSENT comes from controls.py.
 
 const pointing = new WeakMap(); // asking for each element's style is slow, so it is done once
 const kinds = new WeakMap(); // as first seen, since classes change with a control's state

@@ -12,10 +12,24 @@ let changesRead = -1;
 const shadowRoots = untilChanged(() => allElements().map((element) => shadows.get(element)).filter(Boolean));
 const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 
-function textShown() {
+function innerTexts() {
   const parts = [document.body, ...shadowRoots().flatMap((root) => [...root.childNodes])];
   const textOf = (node) => (node.nodeType === Node.TEXT_NODE ? node.data : node.checkVisibility?.() ? node.innerText : "");
-  return parts.filter(Boolean).map(textOf).filter(Boolean).join("\n").slice(0, MOST_CHARACTERS);
+  return parts.filter(Boolean).map(textOf).filter(Boolean);
+}
+
+// The readings of ruby would stand in the middle of words, so they are hidden for a moment, and put last.
+function textShown() {
+  const roots = [document, ...shadowRoots()].filter((root) => root.querySelector("rt"));
+  if (!roots.length) return innerTexts().join("\n").slice(0, MOST_CHARACTERS);
+  const rubies = roots.flatMap((root) => [...root.querySelectorAll("ruby:not(ruby ruby)")]).filter((ruby) => ruby.checkVisibility());
+  const readings = rubies.map((ruby) => [...ruby.querySelectorAll("rt")].map((note) => tidy(note.textContent)).join(""));
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("rt, rtc, rp { display: none !important }");
+  for (const root of roots) root.adoptedStyleSheets.push(sheet);
+  const texts = innerTexts();
+  for (const root of roots) root.adoptedStyleSheets.pop();
+  return [...texts, ...new Set(readings.filter(Boolean))].join("\n").slice(0, MOST_CHARACTERS);
 }
 
 // Keeps the lines that are new, since the next press or scroll may replace them.
