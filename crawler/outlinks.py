@@ -38,7 +38,13 @@ def to_line(url: str, mime: str, links: Iterable["Link"]) -> str:
         elif link.hop in (Hop.SPECULATIVE, Hop.INFERRED):
             guesses.append(link.url)
         else:
-            anchors.append((link.url, link.text, link.context) if link.context else (link.url, link.text))
+            anchors.append(Anchor(link.url, link.text, link.context))
+    return line_of(Document(url, mime, anchors, requisites, guesses))
+
+
+def line_of(document: Document) -> str:
+    url, mime, links, requisites, guesses = document
+    anchors = [anchor if anchor.context else anchor[:2] for anchor in links]
     return json.dumps([url, mime, anchors, requisites, guesses], separators=(",", ":")) + "\n"
 
 

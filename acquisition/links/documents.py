@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from acquisition.content import may_be_rendered
 from acquisition.models import Capture
 from crawler.frontier import Hop
 from crawler.links import Found, html
@@ -17,13 +18,18 @@ class DamagedListError(Exception):
 
 def listed_documents(capture: Capture) -> Iterator[Document]:
     """Yield what the crawler listed. It has nothing of an import or a patch, and may name pages that are gone."""
-    if capture.is_imported:
+    if capture.is_imported or may_list_erased(capture):
         return
     try:
         yield from read_documents(capture.folder)
     except (OSError, EOFError, ValueError) as error:
         raise_if_shortage(error)
         raise DamagedListError from error
+
+
+def may_list_erased(capture: Capture) -> bool:
+    """Return whether its list may still have links that a browser built from what has just been erased."""
+    return may_be_rendered(capture) and capture.files.filter(awaits_erasure=True).exists()
 
 
 def anchors_in(url: str, markup: str) -> list[Anchor]:

@@ -22,7 +22,7 @@ from crawler.warc.checksums import checksums_of
 from crawler.warc.reader import Aside, Found
 from crawler.warc.scanner import read_records
 from preservation.erasure import leftovers
-from preservation.erasure.replacement import causes_of
+from preservation.erasure.replacement import causes_of, quoting_pages
 from preservation.models import Copy, Erasure, FileEvent, Removal, Store, StoredFile
 from preservation.models.packages import PageMap
 from preservation.stores.copies import good_copy, scratch_file
@@ -82,7 +82,7 @@ def _adopt(stores: StoreRegistry, warc: WarcFile, candidates: list[tuple[Store, 
                     shutil.copyfileobj(fetched, target)
     with path.open("rb") as written:
         sums = checksums_of(written)
-    leftovers.scrub_capture(warc, set(warc.uncut_records.values_list("url", flat=True)))
+    leftovers.scrub_capture(warc, set(warc.uncut_records.values_list("url", flat=True)), quoting_pages(warc))
     originals = leftovers.originals_holding(warc) if warc.uncut_records.exists() else []
     erasures = list(Erasure.objects.filter(pk__in=causes_of(warc).values("erasure")))
     detail = _("It replaced %(name)s (SHA-256 %(sha256)s) after the backup from which the archive was restored.")

@@ -3,48 +3,60 @@
 import gzip
 import json
 import zipfile
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db.models import F, Q
-from zlib_ng import gzip_ng, zlib_ng
 
-from acquisition.models import WarcFile
+from acquisition.models import Resource, WarcFile
+from acquisition.patches.orders import folders_of
 from acquisition.warc_files import open_best
 from collection.models import Collection
 from crawler import index, outlinks
 from crawler.files import read_lines
 from preservation.backups.upgrades import upgrade_backups
+from preservation.erasure.built_links import DAMAGE, rendered_in, sent_links
 from preservation.models import Erasure, StoredFile
 from preservation.stores.copies import sha256_of
 from preservation.stores.folders import written_whole
 
-_DAMAGE: Any = (ValueError, LookupError, EOFError, gzip_ng.BadGzipFile, zlib_ng.error)
 
-
-def scrub_capture(warc: WarcFile, urls: set[str]) -> None:
+def scrub_capture(warc: WarcFile, urls: set[str], rendered: list[Resource]) -> None:
+    """Take erased URLs out of a capture's lists. Leave the `rendered` pages only the links that they were sent with."""
     if warc.capture:
-        for folder in {(settings.CAPTURES_DIR / warc.name).parent, *warc.capture.folder.parent.glob("*/")}:
-            scrub_lists(folder, urls)
+        own = (settings.CAPTURES_DIR / warc.name).parent
+        for folder in {own, *warc.capture.folder.parent.glob("*/")}:
+            # A patch's pages are in its own files. An attempt that was given up has none that can be read.
+            pages = {page.url: page for page in rendered} if folder == own else {}
+            is_left = folder != own and folder not in folders_of(warc.capture)
+            scrub_lists(folder, urls, dict.fromkeys(rendered_in(folder)) if is_left else pages)
 
 
-def scrub_lists(folder: Path, urls: set[str]) -> None:
-    _drop_lines(folder / outlinks.FILE_NAME, 0, urls)  # they quote the page's text
-    _drop_lines(folder / index.FILE_NAME, "url", urls)
+def scrub_lists(folder: Path, urls: set[str], rendered: Mapping[str, Resource | None]) -> None:
+    def of_links(line: str) -> str:
+        url, mime, _anchors, requisites, _guesses = json.loads(line)
+        if url in urls:  # it quotes the page's text
+            return ""
+        if url not in rendered:
+            return line
+        page = rendered[url]
+        return outlinks.line_of(outlinks.Document(url, mime, sent_links(page) if page else [], requisites, []))
+
+    _rewrite(folder / outlinks.FILE_NAME, of_links)
+    _rewrite(folder / index.FILE_NAME, lambda line: "" if json.loads(line)["url"] in urls else line)
 
 
-def _drop_lines(plain: Path, url_field: int | str, urls: set[str]) -> None:
+def _rewrite(plain: Path, changed: Callable[[str], str]) -> None:
     path = plain if plain.exists() else Path(f"{plain}.gz")
     if path.exists():
         try:
             with written_whole(path) as file, nullcontext(file) if path == plain else gzip.open(file, "wb", 6) as out:
                 for line in read_lines(plain):
-                    if json.loads(line)[url_field] not in urls:
-                        out.write(line.encode())
-        except _DAMAGE:  # it must not hold up the order, and all that it says is in the WARC files too
+                    out.write(changed(line).encode())
+        except DAMAGE:  # it must not hold up the order, and all that it says is in the WARC files too
             path.unlink()
 
 

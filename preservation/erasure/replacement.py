@@ -18,12 +18,13 @@ from django.utils.translation import gettext as _
 from acquisition.index.renderings import announce
 from acquisition.models import BorrowedPayload, Capture, ExternalFile, ImportedRendering, Resource, WarcFile, WarcImport
 from acquisition.patches.orders import folders_of
+from acquisition.signals import content_erased
 from core.batches import batches
 from crawler.content.renderings import PICTURES, TEXTS
 from crawler.log import read_log
 from crawler.outlinks import read_requisites
 from crawler.warc.checksums import checksums_of
-from preservation.erasure import external_files, leftovers
+from preservation.erasure import built_links, external_files, leftovers
 from preservation.erasure.shared_payloads import own_copy
 from preservation.erasure.warc_rewrite import Cuts, RecordPosition, Swap
 from preservation.models import Copy, ErasedRecord, Erasure, FileEvent, StoredFile
@@ -48,6 +49,15 @@ def causes_of(warc: WarcFile) -> QuerySet[ErasedRecord]:
     return ErasedRecord.objects.filter(Q(file=warc) | (nearby & Q(erasure__finished_at=None)))
 
 
+def quoting_pages(warc: WarcFile) -> list[Resource]:
+    """Return the file's rendered pages, if their links may have been built from what was erased from the capture."""
+    erased = ErasedRecord.objects.filter(capture=warc.capture_id or 0)
+    with suppress(*built_links.DAMAGE):  # then we cannot tell
+        if warc.source_id or not (erased.exists() and _may_be_quoted(warc, erased)):
+            return []
+    return built_links.rendered_pages(warc)
+
+
 def replace_file(stores: StoreRegistry, warc: WarcFile) -> None:
     """Cut its erased records, and give its borrowing revisits their own payloads.
 
@@ -62,10 +72,15 @@ def replace_file(stores: StoreRegistry, warc: WarcFile) -> None:
     erasures = list(Erasure.objects.filter(pk__in=causes.values("erasure")))
     name = replacement_name(warc.name)
     path = settings.CAPTURES_DIR / name
-    leftovers.scrub_capture(warc, {record.url for record in records})
+    quoting = quoting_pages(warc)
+    leftovers.scrub_capture(warc, {record.url for record in records}, quoting)
+    if quoting and not cause_ids:  # an earlier release left their links, and more has been made of them since
+        with transaction.atomic():
+            content_erased.send(Resource, resources=[], capture_ids={warc.capture_id})
     with _best_copy(stores, old) as (content, is_whole), scratch_file() as spool:
         swaps = _own_copies(stores, content, borrowed, spool)
-        cuts = _cuts_for(warc, content, records, list(swaps.values()))
+        unlinked = built_links.without_outlinks(content, quoting, spool)
+        cuts = _cuts_for(warc, content, records, [*swaps.values(), *unlinked])
         if not cuts.ranges and not borrowed:
             with transaction.atomic():
                 _follow_renderings(warc, cuts)

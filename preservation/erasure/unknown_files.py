@@ -25,6 +25,7 @@ from crawler.files import PARTIAL_SUFFIX
 from crawler.warc import zstd
 from crawler.warc.limits import Allowance, GrowthError
 from crawler.warc.reader import Found
+from preservation.erasure.built_links import rendered_in
 from preservation.erasure.coverage import Cover
 from preservation.erasure.index_removal import note_erased
 from preservation.erasure.leftovers import scrub_lists
@@ -207,7 +208,8 @@ class _StoreSearch:
                 if self._is_stray(f"{folder}/{original}"):
                     self._storage.delete(f"{folder}/{original}")
         elif self._is_data_folder:
-            scrub_lists((settings.CAPTURES_DIR / name).parent, {each.url for each in found})
+            crawl = (settings.CAPTURES_DIR / name).parent
+            scrub_lists(crawl, {each.url for each in found}, dict.fromkeys(rendered_in(crawl)))
 
     def _replace(self, name: str, content: IO[bytes]) -> None:
         if isinstance(self._storage, Folder):

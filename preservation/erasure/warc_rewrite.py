@@ -70,6 +70,7 @@ class Cuts:
                 start, earlier_end = self.ranges.pop()
                 end = max(end, earlier_end)
             self.ranges.append((start, end))
+        swaps = [swap for swap in swaps if not self.removes(swap.offset)]
         self._swaps = {swap.offset: swap for swap in swaps}
         self.ranges = sorted([*self.ranges, *((swap.offset, swap.offset + swap.length) for swap in swaps)])
         added = {swap.offset: swap.size for swap in swaps}

@@ -14,6 +14,7 @@ from django.utils import timezone
 from lxml import etree
 
 from access.cdx.lines import in_blocks
+from acquisition.links.documents import may_list_erased
 from acquisition.models import Capture
 from acquisition.patches.orders import folders_of
 from catalog.formats.mods import mods_of_sites
@@ -105,7 +106,7 @@ def log_files(selection: Selection, capture: Capture, scratch: Path) -> Iterator
         prefix = "" if folder.name.isdecimal() else f"{folder.name}/"  # a patch's
         if not selection.for_partners:
             yield from _files(folder, prefix, [log.FILE_NAME, *reports.FILE_NAMES])
-            if _is_there(folder / outlinks.FILE_NAME):
+            if _is_there(folder / outlinks.FILE_NAME) and not may_list_erased(capture):
                 yield prefix + outlinks.FILE_NAME, _links(capture, folder)
         elif _is_there(folder / log.FILE_NAME):
             with TemporaryDirectory(dir=scratch) as narrowed:

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
 from acquisition.content import Reply
+from acquisition.links.documents import may_list_erased
 from acquisition.models import Capture
 from acquisition.patches.orders import folders_of
 from crawler.content import charsets
@@ -58,7 +59,7 @@ class Structure:
         self.pages: dict[int, str] = {}  # their URLs
         self._list(selection, capture)
         self.entry = self._target(selection.entry_url_of(capture))
-        for folder in folders_of(capture):
+        for folder in [] if may_list_erased(capture) else folders_of(capture):
             for each in read_documents(folder):
                 if (pk := self._by_url.get(each.url)) and pk not in self._redirects:
                     self._add(pk, [link.url for link in each.links], each.requisites, each.guesses)
