@@ -54,7 +54,7 @@ class SearchForm(QuestionForm):
     def chosen(self) -> list[forms.BoundField]:
         """Return the fields of the choices that have been made, apart from those that the page always offers."""
         names = ["type", *(name for name in self.fields if name.startswith(FIELD_PREFIX)), "language", "year"]
-        return [self[name] for name in names if self.data.get(name, "").strip()]
+        return [self[name] for name in names if self.data.get(name, "").strip() or name in self.errors]
 
     @property
     def asks(self) -> bool:

@@ -19,6 +19,7 @@ from catalog.operators import MAX_CHARACTERS
 from collection.models import Collection, Site
 from core.text import folded
 from core.value_parsing import AmbiguousDateError, SpellingError, read_date, read_month
+from core.web.query_forms import QueryForm
 
 _YEARS = range(1900, 3000)
 
@@ -53,7 +54,7 @@ class Period(forms.CharField):
         return date(year, month, calendar.monthrange(year, month)[1] if self._is_end else 1)
 
 
-class QuestionForm(forms.Form):
+class QuestionForm(QueryForm):
     q = forms.CharField(label=_("Words"), required=False, max_length=MAX_CHARACTERS)
     collection: forms.ModelChoiceField = forms.ModelChoiceField(
         None,

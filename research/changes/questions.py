@@ -13,6 +13,7 @@ from access.replay.links import typed_url
 from catalog.fulltext.query import Period
 from catalog.fulltext.words import spaced, tidy
 from collection.models import Collection, Site
+from core.web.query_forms import QueryForm
 from research.changes.lists import Order
 from research.models import Change
 
@@ -34,7 +35,7 @@ def known_site(viewer: Viewer, pk: int) -> Site:
     return get_object_or_404(known.select_related("producer", "collection"), pk=kept or pk)
 
 
-class ListForm(forms.Form):
+class ListForm(QueryForm):
     since = Period(_("Since"), is_end=False)
     until = Period(_("Until"), is_end=True)
     kind = forms.ChoiceField(label=_("Pages"), required=False, choices=[("", _("All changes")), *Change.Kind.choices])
@@ -51,7 +52,7 @@ class ListForm(forms.Form):
             self.add_error("until", _("This is before the first date."))
 
 
-class PhraseForm(forms.Form):
+class PhraseForm(QueryForm):
     phrase = forms.CharField(label=_("Phrase"), max_length=MAX_PHRASE)
 
     def clean_phrase(self) -> str:
@@ -61,7 +62,7 @@ class PhraseForm(forms.Form):
         return words
 
 
-class PageForm(forms.Form):
+class PageForm(QueryForm):
     url = forms.CharField(label=_("Address of a page"), max_length=MAX_URL)
     site = forms.IntegerField(label=_("Site"), required=False, min_value=1, max_value=MAX_ID)
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from catalog.fulltext.indexer import index_all
 from tests.access.scene import Scene
 from tests.catalog.texts import answer, marked, page, paths
 from tests.support.stored import stored_capture
@@ -56,3 +57,20 @@ def test_a_search_that_cannot_be_read_is_not_run(pages, reader):
     assert refused.status_code == 400 and "not closed" in refused.json()["fields"]["q"][0]
     shown = reader.get("/search/", {"q": "pipeline OR"}).text
     assert "OR needs a word on each side" in shown and "county" not in shown
+
+
+def test_two_values_for_one_parameter_are_refused(pages, reader):
+    index_all()
+    for address in (
+        "/search/?q=pipeline&q=county",
+        "/search/?q=pipeline&q=",
+        "/search/?q=pipeline&language=eng&language=",
+        "/search/?q=pipeline&by-party=Green&by-party=Labor",
+        "/search/?q=pipeline&sort=oldest&sort=newest&format=csv",
+        "/search/chart/?q=pipeline&kind=pdf&kind=html",
+        "/collections/vote/changes/?kind=added&kind=removed",
+        "/changes/history/?url=a.example&url=b.example",
+    ):
+        shown = reader.get(address).text
+        assert "more than once" in shown and "other.example/other" not in shown, address
+    assert "other.example/other" in reader.get("/search/?q=pipeline&q=pipeline").text
