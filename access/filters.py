@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from access.models import Answer, Level, ProblemReport
+from access.models import Answer, Level, ProblemReport, SharedPage
 from access.policy.decision import Condition
 from access.policy.explanations import held_by
 from collection.filters import SiteSearch, choice_filter, state_filter
@@ -42,6 +42,17 @@ class TakedownFilters(django_filters.FilterSet):
 
     def by_state(self, takedowns: QuerySet, name: str, value: str) -> QuerySet:
         return takedowns.filter(lifted_at__isnull=value == "in-force")
+
+
+class LinkFilters(django_filters.FilterSet):
+    q = django_filters.CharFilter(label=_("Address"), method="by_address", max_length=500)
+    state = choice_filter(_("State"), [("works", _("Works")), ("revoked", _("Revoked"))], method="by_state")
+
+    def by_address(self, links: QuerySet, name: str, value: str) -> QuerySet:
+        return links.filter(pk__in=SharedPage.objects.filter(url__icontains=value).values("link"))
+
+    def by_state(self, links: QuerySet, name: str, value: str) -> QuerySet:
+        return links.filter(revoked_at__isnull=value == "works")
 
 
 class ProblemFilters(django_filters.FilterSet):

@@ -82,6 +82,11 @@ def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> 
     review_revisits([kept.pk])
 
 
+@receiver(site_merged)
+def move_shared_pages(merged: Site, kept: Site, **kwargs: Any) -> None:
+    merged.shared_pages.update(site=kept)
+
+
 @receiver(captures_finished)
 @transaction.atomic
 def note_entry_pages(captures: list[Capture], **kwargs: Any) -> None:

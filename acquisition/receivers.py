@@ -12,6 +12,7 @@ from django.dispatch import receiver
 from django.utils.translation import gettext
 
 from acquisition.captures import sign_ins
+from acquisition.captures.on_demand import capture_now
 from acquisition.index import revisits
 from acquisition.index.seek_maps import map_long_records
 from acquisition.models import Capture, ImportedRendering, Repair, Resource
@@ -34,6 +35,11 @@ _FOLLOWERS = {
 @receiver(list(_FOLLOWERS))
 def follow_sites(signal: Any, site_ids: list[int], actor: Actor, **_: Any) -> None:
     _FOLLOWERS[signal](list(site_ids), actor)
+
+
+@receiver(signals.captures_wanted)
+def capture_added(site_ids: list[int], actor: Actor, **_: Any) -> None:
+    capture_now(Site.objects.filter(pk__in=site_ids), actor)
 
 
 @receiver(signals.site_merged)

@@ -3,7 +3,7 @@
 from django.urls import include, path
 
 from archive_site import branding, health, metrics
-from dashboard.views import api_docs, audit, coverage, exports, home, nominating, sites
+from dashboard.views import api_docs, archive_now, audit, coverage, exports, home, nominating, sites
 
 handler400, handler500 = "archive_site.api.errors.bad_request", "archive_site.api.errors.server_error"
 
@@ -15,6 +15,13 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/nominate/notes/", nominating.url_notes, name="url_notes"),
     path("staff/collections/<slug:slug>/exports/", exports.export_list, name="exports"),
     path("staff/collections/<slug:slug>/exports/<slug:name>/", exports.export, name="export"),
+    path("staff/archive-now/", archive_now.archive_now, name="archive_now"),
+    path("staff/links/", archive_now.link_list, name="unlisted_links"),
+    path("staff/links/<int:pk>/", archive_now.link_page, name="unlisted_link"),
+    path("staff/links/<int:pk>/change/", archive_now.change_link, name="change_link"),
+    path("staff/links/<int:pk>/publish/", archive_now.publish_link, name="publish_link"),
+    path("staff/links/<int:pk>/revoke/", archive_now.revoke_link, name="revoke_link"),
+    path("shared/<slug:key>/", archive_now.shared, name="shared"),
     path("staff/audit/", audit.audit_log, name="audit_log"),
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),

@@ -9,6 +9,7 @@ sites_adjusted = Signal()  # what its nominator asked for: its name, main seed, 
 sites_rescheduled = Signal()  # an approved site's own `bucket` was changed, or the default that it follows
 sites_described = Signal()  # a list gave Dublin Core for their records
 sites_made_private = Signal()  # the list that is named in `source` says that they are private
+captures_wanted = Signal()  # they have just been added by someone who is waiting to see them
 sites_deactivated = Signal()
 sites_reactivated = Signal()
 

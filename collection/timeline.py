@@ -13,7 +13,7 @@ Actor = User | None  # None is Gleanery itself, or a command
 
 # The kinds that the audit log takes word for word, so their texts must quote no page and no reason.
 _AUDITED = {
-    Kind.ACCESS: ("opened", "published"),
+    Kind.ACCESS: ("opened", "published", "link-shared", "link-revoked"),
     Kind.ERASURE: ("erased", "capture-restored"),
     Kind.EXPORT: ("packaged",),
     Kind.SETTING: (

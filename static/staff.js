@@ -20,3 +20,12 @@ document.addEventListener("change", ({ target }) => {
   }
   target.files = kept.files;
 });
+
+// A button copies the field that it names. Without HTTPS there is no clipboard API, and the older way serves.
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copy]")) return;
+  const field = document.getElementById(target.dataset.copy);
+  field.select();
+  const isCopied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false);
+  if (isCopied || document.execCommand("copy")) target.textContent = target.dataset.done;
+});

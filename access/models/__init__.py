@@ -1,3 +1,4 @@
+from access.models.links import SharedPage, UnlistedLink
 from access.models.permissions import Answer, Audience, Level, Permission, PolicyDetails
 from access.models.problems import Miss, ProblemReport
 from access.models.sortings import Sorting

@@ -18,7 +18,7 @@ from access.policy.viewers import PUBLIC as PUBLIC
 from access.policy.viewers import Viewer as Viewer
 from access.policy.viewers import viewer_of as viewer_of
 from acquisition.models import Capture, Resource
-from collection.models import Collection, ProducerType, Site
+from collection.models import Collection, ProducerType, Site, SitePassword
 
 
 def _built_daily(build: Callable[[Viewer], QuerySet]) -> Callable[[Viewer], QuerySet]:
@@ -174,10 +174,27 @@ def behind_closed_fronts(site_ids: Iterable[int], viewer: Viewer = PUBLIC) -> se
     return set(entries.distinct()) - set(entries.filter(opens_at=F("entry_url")).distinct())
 
 
+def by_link(closing: Rules, via: str) -> Rules:
+    """Return the rules for whoever has an unlisted link to a capture. `via` leads to the capture.
+
+    The link stands in for the launch and for publishing a draft, and for nothing else. It does not undo a withdrawal,
+    or open what a site keeps behind a password.
+    """
+    if Condition.UNPUBLISHED not in closing:
+        return closing
+    is_withdrawn = Q(**{f"{via}site__record__state": "withdrawn"})
+    has_password = Q(**{f"{via}site__password__method": SitePassword.Method.BASIC})
+    unshown = closing[Condition.UNPUBLISHED] | closing[Condition.DARK]
+    others = {reason: test for reason, test in closing.items() if reason != Condition.DARK}
+    return others | {Condition.UNPUBLISHED: is_withdrawn | (has_password & unshown)}
+
+
 def _allowed(viewer: Viewer, via: str, closing: Rules) -> Q:
     def capture(**lookups: object) -> Q:
         return Q(**{via + name: value for name, value in lookups.items()})
 
+    if viewer.shared is not None:
+        return Q(none_of(by_link(closing, via).values())) & capture(pk__in=viewer.shared)
     allowed, as_staff = Q(none_of(closing.values())), Q()
     if viewer.preview_site:
         as_staff |= capture(site=viewer.preview_site)

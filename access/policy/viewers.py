@@ -21,6 +21,9 @@ class Viewer:
     staff_of: frozenset[int] = frozenset()  # collections
     only_capture: int | None = None  # and then nothing else
 
+    # The captures of an unlisted link. They need no published record and no launch, and nothing else is visible.
+    shared: frozenset[int] | None = None
+
     # Staff who preview as the public see a collection, or one site, as if it were launched.
     launched_collection: int | None = None
     launched_site: int | None = None
@@ -36,7 +39,7 @@ def viewer_of(request: HttpRequest) -> Viewer:
     """Return the viewer, on either host. Being signed in opens nothing: staff see public pages as everyone does."""
     if own := request.META.get(OWN_VIEWER):
         return own
-    viewer = READING_ROOM if in_reading_room(request) else PUBLIC
+    viewer = Viewer(level_of(request))
     if rehearsal := previews.rehearsal_of(request):
         if _is_staff(rehearsal.user, pk=rehearsal.collection):
             return Viewer(rehearsal.level, launched_collection=rehearsal.collection, with_drafts=rehearsal.with_drafts)
@@ -45,6 +48,10 @@ def viewer_of(request: HttpRequest) -> Viewer:
             return replace(viewer, preview_site=grant.site)
         return Viewer(grant.level, launched_site=grant.site, with_drafts=grant.with_drafts)
     return viewer
+
+
+def level_of(request: HttpRequest) -> Level:
+    return Level.READING_ROOM if in_reading_room(request) else Level.PUBLIC
 
 
 def staff_viewer(user: Visitor) -> Viewer:

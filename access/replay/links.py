@@ -19,7 +19,7 @@ _REPLAY_PREFIX = re.compile(r"^(https?://)?[^/]*/web/(\d+([a-z]+_)?/|\d*(\*|%2[A
 def timestamp(at: datetime, alone: int | str | None = None) -> str:
     """Return 14 digits. The id of a capture that is replayed `alone` follows them, and so travels with every link.
 
-    The key of a repair can stand in for the id.
+    The key of a repair, or of a page of an unlisted link, can stand in for the id.
     """
     return f"{at.astimezone(UTC):%Y%m%d%H%M%S}".zfill(14) + str(alone or "")
 
@@ -33,11 +33,11 @@ def replay_path(at: datetime, url: str, modifier: str = "", alone: int | str | N
     return f"/web/{timestamp(at, alone)}{modifier}/{url}"
 
 
-def entry_path(capture: Capture, url: str = "", *, alone: bool = False, repair_key: str = "") -> str:
+def entry_path(capture: Capture, url: str = "", *, alone: bool = False, key: str = "") -> str:
     """Return the path of a page in the capture. The front page is opened at the seed's #/route."""
     if url in ("", capture.entry_url):
         url = capture.entry_url + route_of(capture.seed_url)
-    return replay_path(capture.at, url, alone=repair_key or (capture.pk if alone else None))
+    return replay_path(capture.at, url, alone=key or (capture.pk if alone else None))
 
 
 def replay_url(capture: Capture, viewer: Viewer | None = None, url: str = "") -> str:

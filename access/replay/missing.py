@@ -27,6 +27,8 @@ def nothing_here(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def offers(wanted: Wanted) -> dict[str, Any]:
     """Return other dates of the page itself, or else of the nearest page above it, and a way to report it."""
+    if wanted.shared_key:
+        return {"url": wanted.url, "is_shared": True}
     context: dict[str, Any] = {"url": wanted.url, "alone": wanted.viewer.only_capture}
     anywhere = replace(wanted, viewer=replace(wanted.viewer, only_capture=None))
     for url in _upwards(wanted.url):

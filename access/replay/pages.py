@@ -73,6 +73,13 @@ def end_preview(request: HttpRequest, digits: str) -> HttpResponse:
 
 def frame(request: HttpRequest, digits: str) -> HttpResponse:
     wanted = wanted_by(request, digits)
+    response = _frame(request, wanted, digits)
+    if wanted.shared_key:  # this also hides the address from other captures' scripts, in the tab's history
+        response["Referrer-Policy"] = "no-referrer"
+    return response
+
+
+def _frame(request: HttpRequest, wanted: Wanted, digits: str) -> HttpResponse:
     resource = _page_for(wanted)
     if not resource:
         return missing(wanted)
@@ -151,10 +158,11 @@ def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:
         "as_launched": viewer.launched_site and Level(viewer.level).label.lower(),
         "is_public": is_public,
         "alone": viewer.only_capture,
+        "is_shared": bool(wanted.shared_key),
         "cite": not viewer.only_capture and f"/cite/{timestamp(resource.at)}/{wanted.url}",
         "repair": wanted.repair,
         "repair_page": as_staff and viewer.only_capture and on_application("qa:repair", resource.capture_id),
-        "neighbours": _neighbours(wanted, resource),
+        "neighbours": not wanted.shared_key and _neighbours(wanted, resource),
         "record": has_record and on_application("catalog:record_of_site", site.pk),
         "history": not as_staff and history_link(resource, site.pk),
         "misses": as_staff and on_application("access:capture_misses", resource.capture_id),

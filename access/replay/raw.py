@@ -64,6 +64,8 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
     response = _answer(request, wanted, resource, modifier) if resource else _missing(wanted)
     response["Content-Security-Policy"] = responses.RAW
     response["Cache-Control"] = NOT_CACHED
+    if wanted.shared_key:
+        response["X-Robots-Tag"] = "noindex, nofollow"
     if modifier == FOR_WORKER and response.status_code > 400 and response.status_code != 404:
         # wabac.js would put an error page of its own in place of this one. It takes the status from this header.
         response["X-Redirect-Status"] = response.status_code

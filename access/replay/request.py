@@ -8,8 +8,10 @@ from django.http import Http404, HttpRequest
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
+from access.models.links import PAGE_KEY_DIGITS
 from access.policy import previews
-from access.policy.viewers import Viewer, viewer_of
+from access.policy.unlisted_links import viewer_by_page_key
+from access.policy.viewers import Viewer, level_of, viewer_of
 from access.replay.links import parse_timestamp, replay_path
 from acquisition.models import Repair
 from crawler.urls import resolve
@@ -27,13 +29,14 @@ class Wanted:
     fields: tuple[tuple[str, str], ...] = ()  # of its body
     is_verbatim: bool = False  # a program cites a record by its time, and must get that very one
     repair: Repair | None = None  # if the address and the browser are those of its reviewer
+    shared_key: str = ""  # of a page of an unlisted link
     referrer: str = ""  # the archived URL of the page that asks, by the browser's word
     destination: str = ""  # what it is for: a page, or as in the Fetch standard, such as a script or an image
 
     @property
     def alone(self) -> int | str | None:
         """Return what follows the timestamp in this replay's addresses."""
-        return self.repair.key if self.repair else self.viewer.only_capture
+        return self.repair.key if self.repair else self.shared_key or self.viewer.only_capture
 
     def path(self, at: datetime, url: str, modifier: str = "") -> str:
         """Return an address that stays within the same capture, if one is being replayed alone."""
@@ -46,13 +49,19 @@ def wanted_by(request: HttpRequest, digits: str = "", after_slashes: int = 3) ->
         when = parse_timestamp(digits[:14]) if digits else timezone.now()
     except ValueError:
         raise Http404 from None
-    viewer = viewer_of(request)
-    repair = _repair_with(digits[14:])
-    if digits[14:]:
-        viewer = replace(viewer, only_capture=repair.patch.capture_id if repair else int(digits[14:]))
-    own = repair if repair and _is_reviewers(request, viewer, repair) else None
     referrer = request.META.get("HTTP_X_PROXY_REFERER", "")
     url = _url_in(request, after_slashes)
+    key = digits[14:]
+    if len(key) == PAGE_KEY_DIGITS:  # no cookie counts here, so staff see what those with the link see
+        sharer = viewer_by_page_key(key, level_of(request))
+        if not sharer:
+            raise Http404
+        return Wanted(sharer, url, when, shared_key=key, referrer=referrer, destination=_destination(request))
+    viewer = viewer_of(request)
+    repair = _repair_with(key)
+    if key:
+        viewer = replace(viewer, only_capture=repair.patch.capture_id if repair else int(key))
+    own = repair if repair and _is_reviewers(request, viewer, repair) else None
     return Wanted(viewer, url, when, repair=own, referrer=referrer, destination=_destination(request))
 
 

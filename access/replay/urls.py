@@ -3,9 +3,11 @@
 from django.urls import path, re_path
 
 from access.cdx.query import cdx
+from access.models.links import PAGE_KEY_DIGITS
 from access.replay import calendar, cite, feeds, memento, missing, old_addresses, pages, raw, repairs
 
-_DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.replay.links.timestamp
+_KEYED = f"[0-9]{{{14 + PAGE_KEY_DIGITS}}}"
+_DIGITS = rf"(?P<digits>{_KEYED}|[0-9]{{0,30}})"  # see access.replay.links.timestamp
 
 urlpatterns = [
     re_path(rf"^web/{_DIGITS}(?P<modifier>id_|{raw.FOR_WORKER})/.", raw.raw, name="replay_raw"),
@@ -24,7 +26,7 @@ urlpatterns = [
     re_path(r"^web/timemap/link/.", memento.timemap, name="replay_timemap"),
     re_path(r"^web/timemap/from/(?P<digits>[0-9]{14})/.", memento.timemap, name="replay_timemap_part"),
     re_path(rf"^web/{_DIGITS}[a-z]{{2,4}}_/.", pages.to_frame, name="replay_unframed"),
-    re_path(r"^web/(?P<digits>[0-9]{1,30})/.", pages.frame, name="replay_frame"),
+    re_path(rf"^web/(?P<digits>{_KEYED}|[0-9]{{1,30}})/.", pages.frame, name="replay_frame"),
     re_path(r"^web/(?P<digits>[0-9]{4}|[0-9]{14})?\*/.", calendar.calendar, name="replay_calendar"),
     re_path(r"^web/.", memento.timegate, name="replay_timegate"),
     re_path(old_addresses.ROUTE, old_addresses.old_address, name="replay_old_address"),

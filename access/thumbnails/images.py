@@ -153,5 +153,7 @@ def _statement(viewer: Viewer, day: date, by_site: bool) -> PreparedRows:
         # As a subquery: among so many joins, PostgreSQL would look at the ids last.
         itself = _pictured(viewer).filter(pk=OuterRef("pk")).values("pk")[:1]
         return PreparedRows(Capture.objects.filter(pk__in=ids).values_list("pk", Subquery(itself)))
-    last = _pictured(viewer).filter(site=OuterRef("pk")).order_by("-captured_at", "-pk").values("pk")[:1]
+    last = (
+        _pictured(viewer).filter(site=OuterRef("pk")).order_by("is_single_page", "-captured_at", "-pk").values("pk")[:1]
+    )
     return PreparedRows(Site.objects.filter(pk__in=ids).values_list("pk", Subquery(last)))

@@ -61,6 +61,8 @@ class Capture(Tracked):
     not_before = models.DateTimeField(null=True)
     halt = models.CharField(max_length=10, choices=Halt, blank=True)
     is_test = models.BooleanField(default=False)
+    # A page that was asked for by itself. It does not stand for its site, and is compared with no other capture.
+    is_single_page = models.BooleanField(default=False, db_default=False)
     is_kept = models.BooleanField(default=False)  # a test that is not to be discarded
     withheld = models.BooleanField(default=False)
     signed_in = models.BooleanField(default=False)  # it holds what the site shows to a member

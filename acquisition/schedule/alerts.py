@@ -38,7 +38,7 @@ def follow_captures(captures: list[Capture]) -> None:
     watched = Site.objects.filter(high_priority=True).in_bulk([capture.site_id for capture in captures])
     for capture in captures:
         site = watched.get(capture.site_id)
-        if not site or capture.is_imported:
+        if not site or capture.is_imported or capture.is_single_page:
             continue
         if capture.state == Capture.State.FINISHED:
             site_captured(site)

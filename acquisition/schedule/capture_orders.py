@@ -105,7 +105,7 @@ class Orders:
 
     def _under_way(self, site_ids: list[int]) -> dict[int, list[Capture]]:
         going = Capture.objects.filter(site__in=site_ids, state__in=Capture.UNDER_WAY, is_test=False, halt="")
-        going = going.exclude(state=Capture.State.PAUSED)
+        going = going.exclude(state=Capture.State.PAUSED).filter(is_single_page=False)
         by_site = defaultdict(list)
         for capture in going.exclude(started_at__lt=self._since) if self._since else going:
             by_site[capture.site_id].append(capture)

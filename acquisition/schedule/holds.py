@@ -65,8 +65,9 @@ def collection_hold(collection: Collection, *, by_hand: bool = False) -> str:
 class Holds:
     """Finds the holds on sites. Use one instance for a run of batches: it checks each collection once."""
 
-    def __init__(self, *, by_hand: bool = False) -> None:
+    def __init__(self, *, by_hand: bool = False, inactive_too: bool = False) -> None:
         self._by_hand = by_hand
+        self._states = Site.COLLECTED if inactive_too else (Site.State.APPROVED,)
         self._of_collection: dict[int, str] = {}
 
     def among(self, site_ids: Sequence[int]) -> dict[int, Hold]:
@@ -80,7 +81,7 @@ class Holds:
                 self._of_collection[collection_id] = collection_hold(collection, by_hand=self._by_hand)
             if reason := self._of_collection[collection_id]:
                 holds[pk] = Hold(reason)
-            elif state != Site.State.APPROVED:
+            elif state not in self._states:
                 detail = "" if state == Site.State.INACTIVE else _("Approve the site before capturing it.")
                 holds[pk] = Hold(Reason.INACTIVE, detail)
             elif pk not in seeded:

@@ -87,11 +87,13 @@ def retry_failed() -> None:
 def call_off_held() -> None:
     """Cancel the waiting captures whose sites have been put on hold. A capture may wait for hours."""
     unstarted = Capture.objects.filter(state=Capture.State.WAITING, attempt=0, is_test=False)
-    holds = Holds(by_hand=True)
-    for batch in batches(list(unstarted.values_list("site", flat=True).distinct())):
-        for site_id, hold in holds.among(batch).items():
-            for capture in unstarted.filter(site=site_id):
-                _call_off(capture, hold)
+    for is_single_page in (False, True):  # an inactive site's pages can still be asked for one by one
+        holds = Holds(by_hand=True, inactive_too=is_single_page)
+        waiting = unstarted.filter(is_single_page=is_single_page)
+        for batch in batches(list(waiting.values_list("site", flat=True).distinct())):
+            for site_id, hold in holds.among(batch).items():
+                for capture in waiting.filter(site=site_id):
+                    _call_off(capture, hold)
 
 
 def owe_again(first: CrawlRequest, hold: Hold) -> None:

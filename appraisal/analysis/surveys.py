@@ -26,7 +26,9 @@ _READ_FIELDS = [field.name for field in Reading._meta.fields if field.name not i
 
 
 def readable() -> QuerySet[Capture]:
-    return Capture.objects.filter(state__in=(Capture.State.FINISHED, Capture.State.FAILED), is_test=False)
+    return Capture.objects.filter(
+        state__in=(Capture.State.FINISHED, Capture.State.FAILED), is_test=False, is_single_page=False
+    )
 
 
 def unread() -> QuerySet[Capture]:

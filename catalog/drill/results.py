@@ -80,7 +80,7 @@ def spreadsheet(drill: Drill) -> Iterator[list[str]]:
 def _newest_replays(site_ids: list[int], viewer: Viewer) -> dict[int, str]:
     """Return, by site, the address of the newest capture that the viewer may replay."""
     enterable = enterable_captures(viewer).filter(captured_at__isnull=False)
-    newest = enterable.filter(site=OuterRef("pk")).order_by("-captured_at", "-pk").values("pk")[:1]
+    newest = enterable.filter(site=OuterRef("pk")).order_by("is_single_page", "-captured_at", "-pk").values("pk")[:1]
     ids = Site.objects.filter(pk__in=site_ids).values_list(Subquery(newest), flat=True)
     entries = dict(enterable.filter(pk__in=[pk for pk in ids if pk]).values_list("pk", "opens_at"))
     captures = Capture.objects.filter(pk__in=entries)

@@ -85,8 +85,8 @@ def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[
     values = values_of(sites)
     statements = statements_of(sites, viewer)
     dates = spans_captured(list(values), viewer)
-    newest = enterable_captures(viewer).filter(site=OuterRef("pk")).order_by("-captured_at").values("opens_at")[:1]
-    entry_urls = dict(Site.objects.filter(pk__in=values).values_list("pk", Subquery(newest)))
+    newest = enterable_captures(viewer).filter(site=OuterRef("pk")).order_by("is_single_page", "-captured_at")
+    entry_urls = dict(Site.objects.filter(pk__in=values).values_list("pk", Subquery(newest.values("opens_at")[:1])))
     imports = defaultdict(list)
     for imported in ImportedRecord.objects.filter(record__in=[record.pk for record in records if record.pk]):
         imports[imported.record_id].append(imported)

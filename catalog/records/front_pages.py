@@ -56,7 +56,7 @@ def nearest(captures: QuerySet[Capture]) -> Subquery:
     """Return an expression on Record: its site's capture nearest midday on the key date, or else the newest."""
     own = captures.filter(site=OuterRef("site"), captured_at__isnull=False)
     distance = Abs(DaysBetween(F("captured_at"), F("site__collection__key_date")) - 0.5)
-    return Subquery(own.order_by(distance, "-captured_at", "-pk").values("pk")[:1])
+    return Subquery(own.order_by("is_single_page", distance, "-captured_at", "-pk").values("pk")[:1])
 
 
 def front_page_of(record: Record) -> tuple[Capture | None, Description]:

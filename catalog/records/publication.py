@@ -151,7 +151,7 @@ def plan_publication(
 def _items(records: QuerySet[Record]) -> list[Item]:
     """Return plan items. Two captures of a site count: the newest, where readers arrive, and the one described."""
     own = kept_captures().filter(site=OuterRef("site"), captured_at__isnull=False)
-    newest = Subquery(own.order_by("-captured_at", "-pk").values("pk")[:1])
+    newest = Subquery(own.order_by("is_single_page", "-captured_at", "-pk").values("pk")[:1])
     columns = ("pk", "site", "title", "site__url", "state", newest, nearest(kept_captures()))
     rows = list(records.order_by("pk").values_list(*columns))
     cautions = cautions_for({capture for row in rows for capture in row[-2:] if capture})

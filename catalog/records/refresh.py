@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce, ExtractYear
 from django.utils import timezone
 
 from access.policy.decision import PUBLIC, condition, datable_captures, listed, quotable_captures
+from acquisition.models import Capture
 from catalog.models import Record
 from catalog.models.records import UNMERGED
 from catalog.records.derived_fields import Composer, locked, store
@@ -129,10 +130,11 @@ def _refresh(chosen: QuerySet[Record]) -> None:
 def _rewrite(chosen: QuerySet[Record], sources: Sources) -> None:
     records = locked(chosen)
     years = _years_captured([record.site_id for record in records])
+    mute = _parts_of_sites([source for source, _page in sources.values() if source])
     for record in records:
         if record.pk in sources:
             record.source_id, page = sources[record.pk]
-            words = page if record.source_id else NO_PAGE
+            words = page if record.source_id and record.source_id not in mute else NO_PAGE
             record.page_title = words.title
             record.page_description = words.description
             record.page_language = page.language or record.page_language
@@ -141,6 +143,12 @@ def _rewrite(chosen: QuerySet[Record], sources: Sources) -> None:
         record.first_captured, record.last_captured = (own[0][1], own[-1][2]) if own else (None, None)
     Composer().compose(records)
     store(records, (*_FROM_CAPTURES, *_DATES))
+
+
+def _parts_of_sites(capture_ids: list[int]) -> set[int]:
+    """Return the captures of one page of a site that has others. An article's title is not its newspaper's."""
+    pages = Capture.objects.filter(pk__in=capture_ids, is_single_page=True).prefetch_related("site__seeds")
+    return {page.pk for page in pages if [seed.url for seed in page.site.seeds.all()] != [page.seed_url]}
 
 
 def _years_captured(site_ids: list[int]) -> dict[int, list[tuple[int, datetime, datetime]]]:

@@ -41,6 +41,14 @@ def nominate(collection: Collection, proposal: Proposal, actor: Actor) -> Nomina
 
 
 @transaction.atomic
+def add(collection: Collection, proposal: Proposal, actor: Actor) -> Site:
+    """Nominate and approve in one step, for someone who may decide. Raise ValidationError as `nominate` does."""
+    nomination = nominate(collection, proposal, actor)
+    approve(Nomination.objects.filter(pk=nomination.pk), actor)
+    return Site.objects.get(pk=nomination.site_id)
+
+
+@transaction.atomic
 def nominate_again(collection: Collection, proposal: Proposal, actor: Actor) -> Nomination | None:
     """Put a rejected site in the queue under a new nomination. Return None if the site is not a rejected one."""
     rejected = collection.sites.filter(seeds__key=proposal.key, state=Site.State.REJECTED)

@@ -1,5 +1,6 @@
 """Finding the sites that have an address as a seed, or whose scope includes it. No server is contacted."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -15,6 +16,7 @@ from crawler.urls import domain_of, host_of
 
 MAX_SHOWN = 5
 MAX_TRIED = 100  # of each kind of neighbour: one host may carry thousands of sites
+_IN_USE = (Site.State.NOMINATED, Site.State.APPROVED)
 
 
 class Covering(NamedTuple):
@@ -27,9 +29,11 @@ def duplicates_of(url: str, collections: QuerySet[Collection]) -> list[Site]:
     return list(sites.select_related("collection", "producer").order_by("pk"))
 
 
-def sites_covering(url: str, collections: QuerySet[Collection], but: int | None = None) -> list[Covering]:
-    """Return other sites, nominated or approved, whose capture would follow a link to the address."""
-    in_use = Site.objects.filter(collection__in=collections, state__in=(Site.State.NOMINATED, Site.State.APPROVED))
+def sites_covering(
+    url: str, collections: QuerySet[Collection], but: int | None = None, states: Sequence[str] = _IN_USE
+) -> list[Covering]:
+    """Return other sites, in one of these states, whose capture would follow a link to the address."""
+    in_use = Site.objects.filter(collection__in=collections, state__in=states)
     others = in_use.filter(pk__in=_neighbours(url, collections)).exclude(pk=but or 0)
     maker = SettingsMaker()
     found = []

@@ -26,6 +26,11 @@ def has_staff_role(user: User) -> bool:
     return user.is_superuser or collections_for(user, Ability.VIEW).exists()
 
 
+@register.filter
+def may_add_sites(user: User) -> bool:
+    return user.is_superuser or collections_for(user, Ability.DECIDE).exists()
+
+
 @register.inclusion_tag("pieces/tab.html", takes_context=True)
 def tab(context: template.RequestContext, view: str, label: str) -> dict[str, Any]:
     """Render a link to one of the collection's public pages, marked if it is the page shown."""

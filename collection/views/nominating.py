@@ -6,6 +6,7 @@ from contextlib import suppress
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,12 +16,14 @@ from django.views.decorators.http import require_POST
 
 from collection.forms.nominations import NominationForm, PublicFormSettings, PublicNominationForm
 from collection.forms.profiles import ProfileForm
-from collection.models import Collection, PublicForm
+from collection.models import Collection, PublicForm, Site
 from collection.nominations import decisions
 from collection.nominations.live_check import Remark, check_live
+from collection.nominations.proposals import Proposal
 from collection.nominations.public import TooMany, nominate_publicly, public_form_of
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.profiles import Profile
+from collection.signals import captures_wanted
 from collection.sites.seed_keys import clean_seed
 from core.web.form_errors import errors_on
 
@@ -40,14 +43,27 @@ def nominate(request: HttpRequest, slug: str) -> HttpResponse:
     form = NominationForm(collection, request.POST or None, request.GET.dict(), advanced=advanced)
     if form.is_valid():
         with errors_on(form):
-            nomination = decisions.nominate(collection, form.proposal(), signed_in(request))
-            messages.success(request, _("%s is nominated, and awaits a decision.") % nomination.site)
-            if "another" in request.POST:
+            if advanced and "add" in request.POST:
+                site = _add_and_capture(request, collection, form.proposal())
+            else:
+                site = decisions.nominate(collection, form.proposal(), signed_in(request)).site
+                messages.success(request, _("%s is nominated, and awaits a decision.") % site)
+            if "another" in request.POST or request.POST.get("add") == "another":
                 return redirect(f"{request.path}?producer_type={form.kind.pk if form.kind else ''}")
-            return redirect(nomination.site)
+            return redirect(site)
     page = json.dumps(settings.APP_URL + reverse("collection:nominate", args=[slug]))
-    context = {"collection": collection, "form": form, "bookmarklet": _BOOKMARKLET % page}
+    context = {"collection": collection, "form": form, "may_add": advanced, "bookmarklet": _BOOKMARKLET % page}
     return render(request, "collection/nominations/nominate.html", context)
+
+
+@transaction.atomic
+def _add_and_capture(request: HttpRequest, collection: Collection, proposal: Proposal) -> Site:
+    site = decisions.add(collection, proposal, signed_in(request))
+    captures_wanted.send(Site, site_ids=[site.pk], actor=signed_in(request))
+    is_asked_for = Site.objects.filter(pk=site.pk, captures__isnull=False).exists()
+    text = _("%s is added, and is being captured.") if is_asked_for else _("%s is added, but cannot be captured yet.")
+    messages.success(request, text % site)
+    return site
 
 
 @require_POST

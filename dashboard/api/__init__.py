@@ -2,10 +2,12 @@ from django.urls import path
 from rest_framework.routers import SimpleRouter
 
 from dashboard.api.audit import AuditEntries
+from dashboard.api.links import UnlistedLinks
 from dashboard.api.progress import ProgressView, ProgressWorkbookView, ReportMails
 
 router = SimpleRouter()
 router.register("audit-entries", AuditEntries, "audit-entry")
+router.register("unlisted-links", UnlistedLinks, "unlisted-link")
 router.register("report-mails", ReportMails, "report-mail")
 
 urlpatterns = [

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
-from access.models import Permission, PolicyDetails, Takedown
+from access.models import Permission, PolicyDetails, Takedown, UnlistedLink
 from acquisition.models import AlertRecipient, EventWindow, Handover
 from appraisal.models import Source
 from catalog.models import Layout
@@ -88,6 +88,7 @@ watch(
         subject=lambda row: f"{row.url} (takedown {row.pk})",
     ),
 )
+watch(UnlistedLink, Watch(Kind.ACCESS, "link", _("Unlisted link"), "revoked_at"))
 watch(
     Blanket,
     Watch(

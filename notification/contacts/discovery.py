@@ -143,7 +143,13 @@ def _captures() -> QuerySet[Capture]:
 
 
 def _suggestions(site: Site) -> list[FoundContact]:
-    if not (capture := _captures().filter(site=site).exclude(entry_url="").order_by("-captured_at").first()):
+    if not (
+        capture := _captures()
+        .filter(site=site)
+        .exclude(entry_url="")
+        .order_by("is_single_page", "-captured_at")
+        .first()
+    ):
         return []
     own = domain_of(host_of(capture.entry_url))
     platform = platform_of(capture.entry_url)

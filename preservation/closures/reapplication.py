@@ -10,8 +10,8 @@ from django.db.models import Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.models import Audience, Permission, PolicyDetails, Sorting, Span, Takedown
-from access.policy import launches, permissions, surt_ranges, takedowns
+from access.models import Audience, Permission, PolicyDetails, Sorting, Span, Takedown, UnlistedLink
+from access.policy import launches, permissions, surt_ranges, takedowns, unlisted_links
 from access.policy.rules import today
 from access.policy.staff_only import close_capture
 from access.policy.surt_ranges import in_ranges, refresh_sites
@@ -38,7 +38,7 @@ def reapply(snapshot: Snapshot) -> list[str]:
     """Apply each closure that the database lacks, and return a line about each."""
     take_up_orders(_order_files(snapshot))
     with transaction.atomic():
-        steps = (_collections, _sites, _captures, _divided, _signed_in, _takedowns, _lost_spans, _people)
+        steps = (_collections, _sites, _captures, _divided, _signed_in, _takedowns, _lost_spans, _links, _people)
         return [line for step in steps for line in step(snapshot)]
 
 
@@ -187,6 +187,12 @@ def _lost_spans(snapshot: Snapshot) -> Iterator[str]:
     for (slug, url), spans in lost.items():
         if Resource.objects.filter(in_ranges((span["low"], span["high"]) for span in spans)).exists():
             yield from _take_down(Takedown(url=url, extent=Takedown.Extent.SITE, reason=reason), slug, spans)
+
+
+def _links(snapshot: Snapshot) -> Iterator[str]:
+    for pk, created_at in snapshot.get("revoked_links", ()):
+        if unlisted_links.revoke(UnlistedLink.objects.filter(pk=pk, created_at=created_at), None):
+            yield _("The unlisted link no. %d is revoked") % pk
 
 
 def _people(snapshot: Snapshot) -> Iterator[str]:

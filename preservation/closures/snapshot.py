@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import F, Q
 
-from access.models import Permission, Sorting, Span, Takedown
+from access.models import Permission, Sorting, Span, Takedown, UnlistedLink
 from access.policy.permissions import details_of
 from acquisition.models import Capture
 from catalog.models import Record
@@ -38,6 +38,7 @@ def take_snapshot() -> dict[str, Any]:
         "divided": list(divided.values_list("capture", "capture__requested_at", "divided_at")),
         "staff_only": list(Capture.objects.filter(staff_only=True).values_list("pk", "requested_at")),
         "spans": list(reaching.values("kind", "embargo_until", "embargo_days", *SPAN_TERMS, **owner)),
+        "revoked_links": list(UnlistedLink.objects.exclude(revoked_at=None).values_list("pk", "created_at")),
         "people": describe_people(),
         "erasures": {path.name: path.read_text() for path in (settings.CAPTURES_DIR / FOLDER).glob("*.json")},
     }

@@ -68,12 +68,14 @@ def judge(checks: list[Check]) -> list[Result]:
     for check, evidence in zip(checks, gather([check.capture for check in checks]), strict=True):
         check.reach = reach_of(evidence.settings)
         stored = _history(check) if check.site_id in with_history else []
-        history = {each.pk: each for each in [*stored, *just_now[check.site_id]]}.values()
+        is_alone = check.capture.is_single_page
+        history = [] if is_alone else list({each.pk: each for each in [*stored, *just_now[check.site_id]]}.values())
         latest_first = sorted(history, key=lambda each: each.at, reverse=True)
         facts = Facts(evidence, policies[check.site.collection_id], latest_first, profile_of(check.site).engine)
         findings = [finding_from(check.pk, code, seen) for code, seen in apply_rules(facts).items()]
         _measure(check, facts)
-        just_now[check.site_id].append(check)
+        if not is_alone:
+            just_now[check.site_id].append(check)
         results.append(Result(check, findings, _pages(check, facts.completeness), _gaps(check, facts.completeness)))
     return results
 
@@ -136,6 +138,7 @@ def _ask_for_visual_checks(capture_ids: list[int]) -> None:
 
 def _history(check: Check) -> list[Check]:
     earlier = Check.objects.done().filter(site=check.site_id, at__lt=check.at, is_sound=True).order_by("-at")
+    earlier = earlier.filter(capture__is_single_page=False)
     return list(earlier.filter(reach=check.reach)[:USUAL_OF]) or list(earlier[:1])
 
 

@@ -90,7 +90,7 @@ def browse(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(_address(request, capture))
     url = resolve(capture.entry_url, request.GET.get("url", "")) or ""
     grant = Grant(signed_in(request).pk, capture.site_id, repair=switch.new_ticket(repair))
-    return redirect(ticket_url(grant, entry_path(capture, url, repair_key=repair.key)))
+    return redirect(ticket_url(grant, entry_path(capture, url, key=repair.key)))
 
 
 def item_list(request: HttpRequest, pk: int) -> HttpResponseBase:

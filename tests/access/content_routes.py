@@ -1,4 +1,4 @@
-from tests.support.content_routes import REPLAY, STAMP, URL, WORD, Reveal, finds
+from tests.support.content_routes import LINKED_REPLAY, REPLAY, STAMP, URL, WORD, Reveal, finds, finds_by_key
 
 REVEALS = [
     Reveal("replay_raw", REPLAY, finds(WORD, f"/web/{STAMP}id_/{URL}")),
@@ -15,6 +15,8 @@ REVEALS = [
     Reveal("replay_timegate", REPLAY, lambda client, capture: client.get(f"/web/{URL}").status_code == 302),
     Reveal("replay_cdx", REPLAY, finds(STAMP, "/cdx?url=penny.example/*")),
     Reveal("replay_cdx", REPLAY, finds(STAMP, "/cdx?url=penny.example/*&closest=2020&filter=~mime:text&limit=50")),
+    Reveal("replay_raw", LINKED_REPLAY, finds_by_key(WORD, f"/web/{STAMP}{{key}}rec_/{URL}")),
+    Reveal("replay_frame", LINKED_REPLAY, finds_by_key(STAMP, f"/web/20200101000000{{key}}/{URL}"), takes_turns=True),
 ]
 
 # The replay host's other routes, which read nothing of the archive.

@@ -22,6 +22,7 @@ _METHODS = ("get", "post", "put", "patch", "delete")
 # Times, and what follows from the time or from chance.
 _UNSTEADY = re.compile(
     r'\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z]*|"(free_bytes|seed|heat)": ?[\d.]+|/(answer|datasets)/\w+|"key":"\w{32}"'
+    r"|/shared/[\w-]+"
 )
 
 

@@ -56,12 +56,19 @@ class Model:
     withheld: set[int] = field(default_factory=set)
     takedowns: dict[int, str] = field(default_factory=dict)
     merged_into: dict[int, int] = field(default_factory=dict)
+    links: dict[str, int] = field(default_factory=dict)  # by an unlisted link's key, its one capture
+    revoked: set[str] = field(default_factory=set)
 
-    def is_open(self, copy, today):
+    def opened_by(self, key, copies, today):
+        """A link opens its own capture, and needs no published record."""
+        own = [copy for copy in copies if copy.capture == self.links[key] and key not in self.revoked]
+        return [copy for copy in own if self.is_open(copy, today, ("published", "draft"))]
+
+    def is_open(self, copy, today, records=("published",)):
         site = self.sites[self.site_of[copy.capture]]
         owners = [each for each in self.sites.values() if copy.host in each.hosts]
         return (
-            site.record == "published"
+            site.record in records
             and copy.capture not in self.withheld
             and copy.url.lower() not in {url.lower() for url in self.takedowns.values()}
             and not any(each.closes(copy, today) for each in (site, *owners))
@@ -75,6 +82,7 @@ class Model:
             site.keep_longer_embargoes(other)
             site.record = "withdrawn" if other.record == "withdrawn" else site.record
         self.withheld |= later.withheld & set(self.site_of)
+        self.revoked |= later.revoked
         self.takedowns = dict(enumerate([*self.takedowns.values(), *later.takedowns.values()]))
         return self
 

@@ -16,7 +16,7 @@ from itertools import product
 from django.test import Client
 from django.utils import timezone
 
-from access.models import Thumbnail
+from access.models import SharedPage, Thumbnail
 from access.policy.permissions import set_dataset_audience
 from acquisition.models import Capture, Resource, WarcFile
 from catalog.models import Record
@@ -76,6 +76,19 @@ def raw(expected):
         else:  # the nearest open copy stands in
             others = {other.word for other in expected.open_at(copy.url)}
             assert shown <= others and bool(shown) == bool(others), copy
+
+
+@probe("shared")
+def unlisted_links(expected):
+    for key, capture in expected.model.links.items():
+        opened = expected.model.opened_by(key, expected.held, timezone.localdate())
+        listed = reader.get(f"/shared/{key}/")
+        assert (listed.status_code == 404) == (key in expected.model.revoked)
+        assert {url for url in expected.urls if f">{url}<" in listed.text} == {copy.url for copy in opened if copy.word}
+        page_key = SharedPage.objects.get(link__key=key).key
+        for url in expected.urls[:2]:
+            shown = expected.words_in(body(replay.get(f"/web/20200101000000{page_key}id_/{url}")).decode())
+            assert shown == {copy.word for copy in opened if copy.url == url}, (capture, url)
 
 
 @probe("replay_feed")

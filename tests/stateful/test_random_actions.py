@@ -24,8 +24,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from access.models import Span, Takedown
-from access.policy import permissions, surt_ranges, takedowns
+from access.models import Span, Takedown, UnlistedLink
+from access.policy import permissions, surt_ranges, takedowns, unlisted_links
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture, Resource
 from catalog.fulltext.indexer import index_all
@@ -36,7 +36,10 @@ from collection.accounts.tokens import create_token
 from collection.lifecycle import create_collection
 from collection.models import Site
 from collection.sites.merge import merge_sites
+from dashboard.archive_now.batches import archive_now
+from dashboard.archive_now.pasted import Pasted
 from notification.responses import answers
+from preservation.closures import reapplication
 from preservation.erasure import index_removal, orders
 from preservation.stores.rounds import look_after_stores
 from preservation.tasks import write_closures
@@ -115,6 +118,12 @@ class Actions(RuleBasedStateMachine):
     def day_in(self, count):
         return count and self.today + timedelta(count)
 
+    def keep(self, capture):
+        self.model.site_of[capture.pk] = capture.site_id
+        rows = list(capture.resources.values_list("url", "at"))
+        self.model.copies += [model.Copy(capture.pk, url, at, self.world.words.get(url, "")) for url, at in rows]
+        return rows
+
     @initialize(embargo=days)
     def capture_each_site(self, embargo=None):
         for number in (*range(len(self.model.sites)), 0):  # a second capture makes revisits
@@ -129,9 +138,7 @@ class Actions(RuleBasedStateMachine):
         if modelled.answer == "refused":  # which stops capture
             return
         capture = make.capture(site)
-        self.model.site_of[capture.pk] = site.pk
-        rows = list(capture.resources.values_list("url", "at"))
-        self.model.copies += [model.Copy(capture.pk, url, at, self.world.words.get(url, "")) for url, at in rows]
+        rows = self.keep(capture)
         own = {url for url in self.world.words if url.split("/")[2] in modelled.hosts}
         fronts = {url for url in own if url.endswith("/")}
         assert {url for url, _at in rows} >= (own if len(fronts) == 1 else fronts) - self.erased
@@ -220,6 +227,25 @@ class Actions(RuleBasedStateMachine):
         orders.order_erasure(orders.draft([url], "Case 7"), None)
         look_after_stores()
         self.erased.add(url)
+
+    @rule(site=some)
+    def archive_a_page_now(self, site):
+        self.world.clock.shift(timedelta(hours=1))
+        site = self.site(site)[0]
+        url = next(url for url in self.world.words if url.endswith("/a"))
+        link = archive_now(Pasted([url], []), site.collection, None)
+        if link.pages.get().capture_id:
+            capture = make.run_capture(link.pages.get().capture_id)
+            self.keep(capture)
+            self.model.links[link.key] = capture.pk
+            look_after_stores()
+
+    @precondition(lambda self: self.model.links)
+    @rule(link=some)
+    def revoke_a_link(self, link):
+        key = pick(self.model.links, link)
+        unlisted_links.revoke(UnlistedLink.objects.filter(key=key), None)
+        self.model.revoked.add(key)
 
     @rule()
     def back_up(self):
@@ -312,7 +338,17 @@ def keep_an_embargo_to_its_own_site(monkeypatch):
     monkeypatch.setattr(surt_ranges, "refresh_sites", without_embargoes)
 
 
+def forget_revoked_links(monkeypatch):
+    monkeypatch.setattr(reapplication, "_links", lambda snapshot: [])
+
+
 FAULTS = {
+    forget_revoked_links: [
+        ("archive_a_page_now", {"site": 0}),
+        ("back_up", {}),
+        ("revoke_a_link", {"link": 0}),
+        ("restore", {}),
+    ],
     destroy_the_twins: [("erase", {"url": 0})],
     let_an_empty_date_lift_the_embargo: [
         ("owner_answers", {"site": 0, "answer": "granted", "embargo": 30}),

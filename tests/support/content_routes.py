@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from django.test import Client
 
+from access.models import UnlistedLink
 from acquisition.models import Capture
 from tests.support.make import body
 from tests.support.stored import ELECTION_DAY
@@ -22,6 +23,8 @@ STAFF_PAGES = "staff pages"  # only the collection's staff see anything
 API = "API"  # with a token, staff see their own collections
 PARTNERS = "partners"  # with a token, partners take what is public and staff all; nobody else takes anything
 DATASETS = "datasets"  # everyone gets what the public may see, even staff and the reading room
+LINKS = "unlisted links"  # whoever has the key needs no publication and no launch; being staff adds nothing
+LINKED_REPLAY = "replay by an unlisted link"  # the same, on the replay host
 
 
 @dataclass
@@ -35,3 +38,16 @@ class Reveal:
 def finds(text, address):
     """For a route that reveals the capture if its reply holds `text`. `address` may name {capture} and {site}."""
     return lambda client, capture: text.encode() in body(client.get(address.format(capture=capture, site=capture.site)))
+
+
+def shared_page(capture):
+    """The capture's place in an unlisted link, which is made if it has none."""
+    if page := capture.shared_pages.first():
+        return page
+    link = UnlistedLink.objects.create(collection=capture.site.collection)
+    return link.pages.create(url=capture.entry_url, site=capture.site, capture=capture)
+
+
+def finds_by_key(text, address):
+    """As `finds`, for an address that has the {key} of a page of an unlisted link."""
+    return lambda client, capture: text.encode() in body(client.get(address.format(key=shared_page(capture).key)))

@@ -17,11 +17,22 @@ from access.policy.staff_only import close_capture
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture
 from catalog.models import Record
+from catalog.records.publication import withdraw
 from collection.sites.states import set_published
 from notification.responses.answers import decide
 from tests.access.content_routes import HARMLESS
 from tests.access.scene import IN_THE_ROOM, days_ago, follow_preview, replay_client
-from tests.support.content_routes import API, DATASETS, PARTNERS, PUBLIC_PAGES, REPLAY, STAFF_PAGES, URL
+from tests.support.content_routes import (
+    API,
+    DATASETS,
+    LINKED_REPLAY,
+    LINKS,
+    PARTNERS,
+    PUBLIC_PAGES,
+    REPLAY,
+    STAFF_PAGES,
+    URL,
+)
 from tests.support.needs import ROOT
 from tests.support.stored import stored_capture
 
@@ -57,6 +68,8 @@ def embargo_twin(scene, **terms):
 STATES = {
     "open": (PUBLIC, lambda s: None),
     "unpublished": (STAFF, unpublish),
+    "withdrawn": (STAFF, lambda s: withdraw(Record.objects.filter(site=s.site), None)),
+    "private seed": (STAFF, lambda s: permissions.close_as_private([s.site.pk], "seeds.csv", None)),
     "dark": (STAFF, lambda s: launches.undo_launch(s.collection, None)),
     "its type launched": (PUBLIC, lambda s: launch_only(s, "candidate")),
     "another type launched": (STAFF, lambda s: launch_only(s, "press")),
@@ -98,6 +111,8 @@ STATES = {
         lambda s: decide([s.twin().pk], "granted", "call", None, embargo_until=days_ago(-1)),
     ),
 }
+# The only states in which an unlisted link opens more than the public has.
+OPENED_BY_LINK = ("unpublished", "dark", "another type launched")
 
 
 def viewers(scene):
@@ -122,6 +137,10 @@ def viewers(scene):
     places[DATASETS] = {name: (places[PUBLIC_PAGES][name][0], PUBLIC) for name in ("reading room", "staff")}
     other = stored_capture(scene.add_site("http://other.example/"), {"http://other.example/": "Other"})
     places[REPLAY]["staff previewing another site"] = follow_preview(cast.client("reviewer"), other)[0], PUBLIC
+    # Their previews are beside the point: with a key, staff see what anyone does.
+    for place, like in ((LINKS, PUBLIC_PAGES), (LINKED_REPLAY, REPLAY)):
+        levels = {"public": PUBLIC, "reading room": ROOM, "staff": PUBLIC}
+        places[place] = {name: (places[like][name][0], level) for name, level in levels.items()}
     return places
 
 
@@ -145,11 +164,16 @@ def check_routes(tried, state, scene):
     arrange(scene)
     # Every route starts from the same querysets, so on PostgreSQL one is enough to try each state's SQL.
     reveals = tried if connection.vendor == "sqlite" or state == next(iter(STATES)) else [raw]
+    if connection.vendor != "sqlite":
+        reveals = [*reveals, *(reveal for reveal in tried if reveal.place == LINKS)]
+    levels = dict.fromkeys(places, level)
+    if state in OPENED_BY_LINK:
+        levels |= {LINKS: PUBLIC, LINKED_REPLAY: PUBLIC}
     wrong = [
-        f"{reveal.name} {'hides it from' if level >= least else 'shows it to'} {who}"
+        f"{reveal.name} ({reveal.place}) {'hides it from' if levels[reveal.place] >= least else 'shows it to'} {who}"
         for reveal in reveals
         for who, (client, least) in places[reveal.place].items()
-        if reveal.shows(client, scene.capture) != (level >= least)
+        if reveal.shows(client, scene.capture) != (levels[reveal.place] >= least)
     ]
     assert not wrong
     explained = standing_of(copies_of(URL, scene.cast.user("reviewer")).get()), standing_of_site(scene.site)

@@ -33,7 +33,7 @@ def test_the_first_administrators_link_works_once(reader):
     assert reader.get(link[:-3] + "/").status_code == 404
     assert "too short" in reader.post(link, {"username": "first", "password1": "x", "password2": "x"}).text
     page = reader.post(link, {"username": "first", "password1": PASSWORD, "password2": PASSWORD}, follow=True)
-    assert "Begin with a collection" in page.text and User.objects.get().is_superuser
+    assert "Archive your first pages" in page.text and User.objects.get().is_superuser
     assert reader.get(link).status_code == 404 and first_administrator_token() is None
 
 

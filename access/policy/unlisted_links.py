@@ -1,0 +1,76 @@
+"""What an unlisted link opens, and revoking it."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Case, F, Q, QuerySet, Value, When
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from access.models import SharedPage, UnlistedLink
+from access.policy.decision import (
+    Condition,
+    Viewer,
+    by_link,
+    enterable_captures,
+    entry_rules,
+    visible_captures,
+)
+from access.policy.viewers import PUBLIC
+from access.signals import access_changed
+from acquisition.models import Capture
+from collection.audit.watching import changing
+from collection.timeline import Actor, note
+
+
+def viewer_by_page_key(key: str, level: int) -> Viewer | None:
+    """Return the viewer who has one page's key, or None if the key is unknown or revoked."""
+    page = SharedPage.objects.filter(key=key, link__revoked_at=None).first()
+    if not (page and page.capture_id):
+        return None
+    return Viewer(
+        level, only_capture=page.capture_id, shared=None if page.public_only else frozenset([page.capture_id])
+    )
+
+
+def shown_by(link: UnlistedLink, level: int) -> set[int]:
+    """Return the ids of the captures that a link lists for someone at this level."""
+    pages = SharedPage.objects.filter(link=link, link__revoked_at=None).exclude(capture=None)
+    ids = pages.values_list("capture", flat=True)
+    sharer = Viewer(level, shared=frozenset(ids.filter(public_only=False)))
+    return open_at_front(sharer, ids) | open_at_front(Viewer(level), ids.filter(public_only=True))
+
+
+def open_at_front(viewer: Viewer, capture_ids: Iterable[int]) -> set[int]:
+    """Return those of the captures whose entry page the viewer may replay, and that still hold it."""
+    ids = list(capture_ids)
+    held = enterable_captures(viewer).filter(pk__in=ids, opens_at=F("entry_url")).values_list("pk", flat=True)
+    return set(held).intersection(visible_captures(viewer).filter(pk__in=ids).values_list("pk", flat=True))
+
+
+def conditions_of(link: UnlistedLink) -> dict[int, Condition]:
+    """Return, by capture, the first thing that keeps its entry page from a member of the public who has the link."""
+    usual = entry_rules(PUBLIC) | {Condition.ERASED: Q(entry_page__is_erased=True)}
+    conditions = {}
+    for public_only, closing in ((True, usual), (False, by_link(usual, ""))):
+        captures = Capture.objects.filter(shared_pages__link=link, shared_pages__public_only=public_only)
+        cases = (When(test, then=Value(reason.value)) for reason, test in closing.items())
+        rows = captures.values_list("pk", Case(*cases, default=Value(Condition.OPEN.value)))
+        conditions |= {pk: Condition(reason) for pk, reason in rows}
+    return conditions
+
+
+@transaction.atomic
+def revoke(links: QuerySet[UnlistedLink], actor: Actor) -> int:
+    """End these links for good, and return how many still worked. Their captures stay."""
+    working = UnlistedLink.objects.filter(pk__in=links.values("pk"), revoked_at=None)
+    chosen = list(working.select_for_update().order_by("pk"))
+    for link in chosen:
+        row = UnlistedLink.objects.filter(pk=link.pk)
+        with changing(row):
+            row.update(revoked_at=timezone.now(), revoked_by=actor)
+        site_ids = set(link.pages.exclude(capture=None).values_list("capture__site", flat=True))
+        note(site_ids, actor, "link-revoked", _("The unlisted link no. %d was revoked") % link.pk)
+    if chosen:
+        access_changed.send(UnlistedLink, site_ids=[], actor=actor)  # the public sees no more or less
+    return len(chosen)

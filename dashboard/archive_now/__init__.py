@@ -1,0 +1,1 @@
+"""Archive now: from pasted addresses to captures and an unlisted link."""

@@ -1,0 +1,191 @@
+from datetime import timedelta
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from access.models import UnlistedLink
+from access.policy import permissions
+from acquisition.models import Capture
+from acquisition.schedule.outcomes import call_off_held
+from acquisition.schedule.requests import open_requests
+from catalog.models import Record
+from catalog.records.publication import publish_collection
+from catalog.records.refresh import refresh_all
+from collection.lifecycle import close, create_collection, update_collection
+from collection.models import AuditEntry, Collection, Site
+from collection.nominations.decisions import reject
+from collection.sites.merge import merge_sites
+from collection.sites.states import deactivate
+from dashboard.archive_now import batches
+from dashboard.archive_now.pasted import read_addresses
+from dashboard.archive_now.progress import entries_of
+from qa.checks.runner import check_waiting
+from qa.models import Finding
+from tests.support import make
+from tests.support.web import small_site
+from tests.testweb.casebook import page
+
+pytestmark = pytest.mark.both_databases
+ARTICLES = [f"https://news.example/2026/story-{number}" for number in range(3)]
+
+
+def paste(collection, *urls, by=None):
+    return batches.archive_now(read_addresses("\n".join(urls)), collection, by)
+
+
+def scopes(link):
+    return [(each.capture.crawl_settings["scope"], each.capture.seed_url) for each in link.pages.exclude(capture=None)]
+
+
+def a_week_passes():
+    UnlistedLink.objects.update(created_at=timezone.now() - timedelta(7))
+    Capture.objects.update(state=Capture.State.FINISHED, attempt=1)
+
+
+def test_articles_of_one_paper_are_one_site_with_no_schedule(collection):
+    update_collection(collection, None, default_bucket=collection.buckets.get(slug="weekly"))
+    link = paste(collection, *ARTICLES, "htp://typo")
+    site = Site.objects.get()
+    assert (str(site), site.state, [seed.url for seed in site.seeds.all()]) == ("news.example", "approved", ARTICLES)
+    assert scopes(link) == [("page", url) for url in ARTICLES] and not open_requests().exists()
+    assert [entry.state for entry in entries_of(link, None)] == ["left-out", *["under-way"] * 3]
+    assert site.events.filter(kind="link-shared").count() == 1
+    logged = str(list(AuditEntry.objects.values()))
+    assert "link-shared" in logged and link.key not in logged
+
+
+def test_owners_on_one_host_are_kept_apart(collection):
+    posts = ["x.com/ann/status/1", "x.com/ann/status/2", "x.com/bob/status/3", "bit.ly/Ab1c", "bit.ly/Zz9y"]
+    link = paste(collection, *posts, "uni.example/~ann/", "uni.example/~ann/cv.html", "uni.example/~bob/cv.html")
+    sites = [each.site_id for each in link.pages.all()]
+    assert [sites.index(pk) for pk in sites] == [0, 0, 2, 3, 4, 5, 5, 7]
+    assert scopes(link)[5] == ("directory", "http://uni.example/~ann/")
+
+
+def test_a_front_page_means_the_site_and_its_articles_go_under_it(collection):
+    link = paste(collection, ARTICLES[0], "https://news.example/index.html?utm_medium=x")
+    assert scopes(link) == [("page", ARTICLES[0]), ("host", "https://news.example/")]
+    assert Site.objects.get().seeds.count() == 1 and not any(entry.can_widen for entry in entries_of(link, None))
+
+
+def test_a_second_press_changes_nothing_and_next_week_captures_afresh(collection, cast):
+    first = paste(collection, *ARTICLES, by=cast.user("curator"))
+    assert paste(collection, *reversed(ARTICLES), by=cast.user("curator")) == first
+    assert paste(collection, *ARTICLES, by=cast.user("acquisition")) != first and Capture.objects.count() == 3
+    a_week_passes()
+    later = paste(collection, ARTICLES[0], "https://news.example/new", by=cast.user("curator"))
+    assert Capture.objects.count() == 5 and Site.objects.get().seeds.count() == 4
+    assert not {each.capture for each in first.pages.all()} & {each.capture for each in later.pages.all()}
+
+
+def test_widening_keeps_the_site_and_its_answer(collection, cast):
+    link = paste(collection, *ARTICLES)
+    site = Site.objects.get()
+    permissions.record_answer([site.pk], "reading-room", None)
+    for _click in range(2):
+        cast.client("curator").post(f"/staff/links/{link.pk}/change/", {"widen": link.pages.last().pk})
+    assert scopes(link)[3:] == [("host", "https://news.example/")]
+    assert (Site.objects.get().url, Site.objects.get().permission.answer) == ("https://news.example/", "reading-room")
+
+
+def test_adding_to_published_single_pages_asks_first(collection, cast):
+    link = paste(collection, ARTICLES[0])
+    publish_collection(collection, None)
+    asked = cast.client("curator").post(f"/staff/links/{link.pk}/change/", {"widen": link.pages.get().pk})
+    assert "becomes public too" in asked.text and link.pages.count() == 1
+    for url, status in ((ARTICLES[1], 200), ("news.example", 200), (ARTICLES[0], 302), ("other.example/a", 302)):
+        assert cast.client("curator").post("/staff/archive-now/", {"addresses": url}).status_code == status
+
+
+@pytest.mark.parametrize("is_active", [True, False])
+def test_a_page_of_a_held_site_goes_under_it_and_changes_nothing(collection, is_active):
+    site = make.approved_site(collection, "https://news.example/")
+    if not is_active:
+        deactivate(Site.objects.all(), None)
+    before = list(Site.objects.values("url", "profile", "bucket", "state")), list(open_requests())
+    link = paste(None, ARTICLES[0])
+    call_off_held()
+    assert (link.collection.slug, link.pages.get().capture.site) == ("archived-pages", site)
+    assert (list(Site.objects.values("url", "profile", "bucket", "state")), list(open_requests())) == before
+    assert site.seeds.count() == 1 and link.pages.get().capture.state == "waiting"
+
+
+def test_a_strangers_site_is_not_touched_but_its_owners_refusal_holds(collection, cast):
+    theirs = make.approved_site(create_collection("secret"), "https://news.example/")
+    permissions.record_answer([theirs.pk], "refused", None)
+    link = paste(collection, ARTICLES[0], by=cast.user("curator"))
+    assert link.pages.get().site.collection == collection and not theirs.captures.exists()
+
+
+def test_a_listing_opens_nothing_that_its_home_keeps_closed(collection, cast, web, reader):
+    server = web()
+    make.listing(make.approved_site(create_collection("secret"), server.url()), collection)
+    link = paste(collection, server.url("/news"), by=cast.user("curator"))
+    make.run_capture(link.pages.get().capture_id)
+    shown = cast.client("curator").get(link.get_absolute_url()).text
+    assert "belongs to another collection" in shown and "Secret" not in shown
+    assert "/news" not in reader.get(link.address).text
+
+
+def test_what_cannot_be_captured_says_why_and_can_be_tried_again(collection):
+    permissions.set_policy(collection, None, "opt-in", capture_needs_permission=True)
+    reject(make.nominated_site(collection, "http://spam.example/").nominations.all(), None, "Spam")
+    link = paste(collection, ARTICLES[0], "spam.example")
+    waiting, rejected = entries_of(link, None)
+    assert "owner's permission" in waiting.why and "rejected" in rejected.why and not Capture.objects.exists()
+    permissions.record_answer([waiting.page.site_id], "granted", None)
+    batches.try_again(waiting.page, None)
+    assert scopes(link) == [("page", ARTICLES[0])]
+
+
+def test_a_merge_takes_the_links_pages_along(collection):
+    link = paste(collection, ARTICLES[0])
+    kept = make.approved_site(collection, "https://paper.example/")
+    merge_sites(link.pages.get().site, kept, None)
+    assert link.pages.get().site == kept == link.pages.get().capture.site
+
+
+def test_where_pages_go_when_no_collection_is_chosen(collection, cast):
+    assert paste(None, ARTICLES[0], by=cast.user("curator")).collection == collection
+    permissions.set_policy(collection, None, "legal-deposit")
+    general = paste(None, "a.example/b", by=cast.user("administrator")).collection
+    assert (general.slug, general.policy, general.launched_at) == ("archived-pages", "legal-deposit", None)
+    close(collection, None)
+    with pytest.raises(ValidationError, match="closed"):
+        paste(Collection.objects.get(slug="vote"), ARTICLES[1])
+
+
+def test_an_article_does_not_stand_for_its_site(collection, web, reader):
+    story = page("<title>A storm</title><p>" + " ".join(f"thunder{letter * 3}" for letter in "abcdefghijklmn"))
+    front = page("<title>The Daily</title><p>" + " ".join(f"welcome{letter * 3}" for letter in "abcdefghijklmn"))
+    server = web(small_site() | {"/": front, "/story": story})
+    whole = make.public_capture(collection, server.url())
+    check_waiting()
+    make.run_capture(paste(collection, server.url("/story")).pages.get().capture_id)
+    check_waiting()
+    refresh_all(collection)
+    assert (Record.objects.get().title, Record.objects.get().source_id) == ("The Daily", whole.pk)
+    assert not Finding.objects.filter(code="content-drift").exists()
+    assert "/story" not in reader.get("/collections/vote/sites/").text
+
+
+def test_a_curator_adds_and_captures_in_one_step_and_a_nominator_cannot(collection, cast):
+    for who in ("curator", "nominator"):
+        cast.client(who).post("/staff/collections/vote/nominate/", {"url": f"{who}.example", "add": ""})
+    assert [(site.state, site.captures.count()) for site in Site.objects.order_by("pk")] == [
+        ("approved", 1),
+        ("nominated", 0),
+    ]
+
+
+def test_the_api_makes_widens_and_revokes(collection, cast):
+    api = cast.api("acquisition")
+    made = api.post(
+        "/api/v1/unlisted-links/", {"urls": [ARTICLES[0], "nonsense"]}, content_type="application/json"
+    ).json()
+    assert [each["state"] for each in made["pages"]] == ["left-out", "under-way"] and api.get(made["link"]).text
+    address = f"/api/v1/unlisted-links/{made['id']}/"
+    assert api.post(address + "widen/", {"page": made["pages"][1]["id"]}).json()["pages"][2]["is_one_page"] is False
+    assert api.post(address + "revoke/").json()["revoked_at"] and api.get(made["link"]).status_code == 404
+    assert api.post(address + "widen/", {"page": made["pages"][0]["id"]}).status_code == 400
