@@ -1,4 +1,4 @@
-"""Build hook: bring in wabac.js, and put the templates and static files into the wheel."""
+"""Build hook: bring in wabac.js, and put the templates, static files and glossary into the wheel."""
 
 import shutil
 from importlib.metadata import distribution
@@ -16,6 +16,6 @@ class AssetsHook(BuildHookInterface):
         vendor = root / "static" / "vendor"
         vendor.mkdir(exist_ok=True)
         shutil.copyfile(str(distribution("pywb").locate_file("pywb/static/wabacSW.js")), vendor / "wabac-sw.js")
-        if version != "editable":  # an editable install reads both folders from the checkout
-            for folder in ("templates", "static"):
-                build_data["force_include"][str(root / folder)] = f"archive_site/{folder}"
+        if version != "editable":  # an editable install reads them from the checkout
+            for asset in ("templates", "static", "docs/glossary.md"):
+                build_data["force_include"][str(root / asset)] = f"archive_site/{asset}"

@@ -120,6 +120,7 @@ TEMPLATES = [
         },
     }
 ]
+GLOSSARY = _ASSETS / "docs/glossary.md"  # staff pages explain their words from it
 
 # Served from where they lie, so that an install has no collectstatic step.
 STATIC_URL = "/static/"
