@@ -5,10 +5,11 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from collection.models import Collection, InformationPage
+from collection.models import Collection, FooterPage, InformationPage
 from core.db.ordering import free_slug, last_place
 
 MAX_PAGES = 30
@@ -27,6 +28,11 @@ def save_page(page: InformationPage) -> None:
         page.slug = free_slug(page.title, (other.slug for other in others), "page")
         page.position = last_place(others)
     page.save()
+
+
+def footer_pages() -> QuerySet[FooterPage]:
+    """Return the pages that an administrator has set, privacy first."""
+    return FooterPage.objects.exclude(url="", text="").order_by("-kind")
 
 
 def as_html(text: str, top_heading: int = 2) -> SafeString:

@@ -76,6 +76,8 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/settings/people/", people.members, name="members"),
     path("staff/collections/<slug:slug>/settings/people/<int:pk>/", people.member_roles, name="member_roles"),
     # Collections and their settings
+    path("staff/administration/settings/", information.archive_settings, name="archive_settings"),
+    path("about/<slug:kind>/", information.footer_page, name="footer_page"),
     path(FOR_OWNERS_PATH, information.for_owners, name="for_owners"),
     path("staff/new-collection/", collections.new_collection, name="new"),
     path("staff/collections/<slug:slug>/settings/", include(settings)),

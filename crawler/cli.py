@@ -21,7 +21,7 @@ from crawler.capture import journal
 from crawler.earlier import earlier_in
 from crawler.embeds.addresses import DESCRIPTION
 from crawler.engine import Credentials, Engine, Outcome
-from crawler.explain import explain
+from crawler.explain import explain, urls_in_words
 from crawler.guard import Guard
 from crawler.index import read_index
 from crawler.rules import make_rule
@@ -274,7 +274,11 @@ def _show_progress(engine: Engine, ended: threading.Event) -> None:
         return
     while not ended.wait(0.2):
         done = engine.progress
-        print(f"\033[K{done.urls:,} URLs, {done.bytes / 1e6:,.1f} MB, {done.queued:,} to go", end="\r", file=sys.stderr)
+        print(
+            f"\033[K{urls_in_words(done.urls)}, {done.bytes / 1e6:,.1f} MB, {done.queued:,} to go",
+            end="\r",
+            file=sys.stderr,
+        )
     print("\033[K", end="", file=sys.stderr)
 
 
@@ -283,17 +287,19 @@ def _summarise(engine: Engine, ended: Outcome, folder: Path, took: float) -> Non
         if seed.problem or seed.note:
             _say(f"{seed.url}: {seed.problem} {seed.note}".replace("  ", " ").rstrip())
     for trap in list(read_traps(folder))[:5]:
-        _say(f"A trap, with {trap.dropped:,} URLs left out. To skip it: --exclude-pattern {shlex.quote(trap.pattern)}")
+        advice = f"To skip it: --exclude-pattern {shlex.quote(trap.pattern)}"
+        _say(f"A trap, with {urls_in_words(trap.dropped)} left out. {advice}")
     for number, report in enumerate(ended.steps, 1):
         _say(f"Step {number}: {Report(**report).summary()}.")
     for line in [line for line in log.read_log(folder, DESCRIPTION) if line.rule][:5]:
         _say(f"No film was kept from {line.via}. {explain(line.rule)}")
     if ended.problem:
         _say(ended.problem)
-    ending = f"; stopped with {ended.left:,} URLs left" if ended.left else ""
+    ending = f"; stopped with {urls_in_words(ended.left)} left" if ended.left else ""
     if (folder / journal.FILE_NAME).exists():
         ending += ". Run the same command to resume"
-    print(f"Captured {engine.progress.urls:,} URLs ({engine.progress.bytes:,} bytes) in {took:.1f} s{ending}.")
+    done = engine.progress
+    print(f"Captured {urls_in_words(done.urls)} ({done.bytes:,} bytes) in {took:.1f} s{ending}.")
 
 
 def _say(problem: str) -> int:

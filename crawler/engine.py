@@ -385,7 +385,8 @@ class Engine:
     def _outcome(self, limit: str) -> Outcome:
         left = self.progress.queued = self._left()
         results = [seeds.result_for(seed, self._state.answers) for seed in dict.fromkeys(self._settings.seeds)]
-        advice = f"{left:,} URLs were left. Raise the limit, or exclude what is not wanted."
+        remaining = "1 URL was" if left == 1 else f"{left:,} URLs were"
+        advice = f"{remaining} left. Raise the limit, or exclude what is not wanted."
         problems = [f"{explain(limit)} {advice}" if limit else ""]
         keeper = self._keeper
         if keeper and keeper.error:

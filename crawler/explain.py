@@ -158,3 +158,7 @@ def explain(name: str) -> str:
     if name.endswith("t") and name[:-1].isdigit():
         return f"It was tried {name[:-1]} times."
     return _SENTENCES.get(name, name)
+
+
+def urls_in_words(count: int) -> str:
+    return "1 URL" if count == 1 else f"{count:,} URLs"

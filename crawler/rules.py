@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from crawler.settings import RULE_ACTIONS, RULE_KINDS, RULE_SOURCES, Rule
-from crawler.urls import BadUrlError, host_of, parse_seed, place_of, without_www
+from crawler.urls import BadUrlError, host_of, on_site, parse_seed, place_of, without_www
 
 MAX_PATTERN_LENGTH = 1000
 
@@ -15,8 +15,11 @@ class BadRuleError(ValueError):
     """A host, prefix or pattern that cannot be used. The message says how to correct it."""
 
 
-def make_rule(action: str, kind: str, text: str, source: str = "site") -> Rule:
-    """Return the rule that a person meant by `text`. Raises BadRuleError."""
+def make_rule(action: str, kind: str, text: str, source: str = "site", *, seed: str | None = None) -> Rule:
+    """Return the rule that a person meant by `text`. Raises BadRuleError.
+
+    A prefix that is only a path, such as /shop/, is taken to be on the host of `seed`.
+    """
     for word, choices in ((action, RULE_ACTIONS), (kind, RULE_KINDS), (source, RULE_SOURCES)):
         if word not in choices:
             raise BadRuleError(f"“{word}” is not one of: {', '.join(choices)}.")
@@ -26,6 +29,13 @@ def make_rule(action: str, kind: str, text: str, source: str = "site") -> Rule:
             check_pattern(value)
         elif kind == "host":
             value = without_www(host_of(parse_seed(value.lstrip("*."))))
+        elif seed:
+            value = parse_seed(on_site(value, seed))
+        elif value.startswith("/") and not value.startswith("//"):
+            raise BadRuleError(
+                f"“{value}” does not say on which site. Put the host first, as in example.org{value}, or, for "
+                "every site, enter it as a pattern that addresses match."
+            )
         else:
             value = parse_seed(value)
     except BadUrlError as error:

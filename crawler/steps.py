@@ -138,7 +138,7 @@ class Report:
         if not self.pages:
             return "it ran on no page"
         counts = {name: getattr(self, name) for name in ("presses", "requests", "links", "words")}
-        parts = [f"found on {self.found:,} of {self.pages:,} pages"]
+        parts = [f"found on {self.found:,} of {self.pages:,} {'page' if self.pages == 1 else 'pages'}"]
         parts += [f"{name}: {count:,}" for name, count in counts.items()]
         parts += [f"led to {self.led_to}"] if self.led_to else []
         parts += [f"requests not sent, as they might change the site: {self.refused:,}"] if self.refused else []

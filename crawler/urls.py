@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
+from urllib.parse import urljoin
 
 from ada_url import URL, join_url
 
@@ -111,3 +112,9 @@ def _suffixes() -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList  # reading the list takes longer than many crawls
 
     return PublicSuffixList()
+
+
+def on_site(typed: str, seed: str) -> str:
+    """Return the typed address, completed with the seed's host if it is only a path."""
+    typed = typed.strip()
+    return urljoin(seed, "/") + typed[1:] if typed.startswith("/") and not typed.startswith("//") else typed

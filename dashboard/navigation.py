@@ -42,7 +42,7 @@ _MANAGE = (Ability.MANAGE,)
 # fmt: off
 COLLECTION_TABS = [
     Tab(_("Overview"), [
-        SubTab(_("Next steps"), "collection_overview", "overview/ capture/ publish/"),
+        SubTab(_("Progress"), "collection_overview", "overview/ capture/ publish/"),
         SubTab(_("Report"), "reports:report", "report/"),
         SubTab(_("Exports"), "exports", "exports/"),
     ]),
@@ -94,12 +94,11 @@ COLLECTION_TABS = [
 ]
 
 ADMINISTRATION = [
-    SubTab(_("People"), "collection:people", "people/ tokens/all/"),
-    SubTab(_("Signing in"), "collection:sign_in_settings", "administration/sign-in/"),
+    SubTab(_("People"), "collection:people", "people/ tokens/all/ administration/sign-in/"),
     SubTab(_("Mail"), "notification:mail", "mail/"),
     SubTab(_("Webhooks"), "webhooks:list", "webhooks/"),
     SubTab(_("Storage"), "preservation:storage", "storage/ erasures/"),
-    SubTab(_("Whole archive"), "collection:archive_rules", "administration/"),
+    SubTab(_("Settings"), "collection:archive_settings", "administration/"),
     SubTab(_("Audit log"), "audit_log", "audit/"),
 ]
 # fmt: on

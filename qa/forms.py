@@ -9,8 +9,8 @@ from django.forms.utils import flatatt
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from acquisition.captures.deletion import MAX_REASON_LENGTH
 from acquisition.models import Capture
@@ -112,9 +112,13 @@ class _LongSelect(forms.Select):
 
 
 def _capture_choices(captures: QuerySet[Capture]) -> list[tuple[int, str]]:
-    label = gettext("%(date)s · %(count)s URLs · no. %(id)d")
     rows = captures.values_list("pk", Coalesce("captured_at", "started_at", "requested_at"), "url_count")
-    return [(pk, label % {"date": moment(at), "count": f"{count:,}", "id": pk}) for pk, at, count in rows]
+    return [(pk, _capture_label(pk, at, count)) for pk, at, count in rows]
+
+
+def _capture_label(pk: int, at: datetime, count: int) -> str:
+    label = ngettext("%(date)s · %(count)s URL · no. %(id)d", "%(date)s · %(count)s URLs · no. %(id)d", count)
+    return label % {"date": moment(at), "count": f"{count:,}", "id": pk}
 
 
 class ComparisonForm(forms.Form):

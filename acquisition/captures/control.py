@@ -9,7 +9,6 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.utils.translation import gettext as _
 
 from acquisition.captures.summaries import traps_of
-from acquisition.captures.trial_captures import on_site
 from acquisition.models import Capture
 from acquisition.tasks import index_captures, wake_dispatcher
 from collection.models import Site
@@ -56,10 +55,8 @@ def stop(captures: QuerySet[Capture], actor: Actor) -> int:
 @transaction.atomic
 def add_exclusion(capture: Capture, kind: str, text: str, actor: Actor, *, keep: bool = False) -> Rule:
     """Exclude URLs from the rest of a capture, queued ones too. With `keep`, exclude them from later captures."""
-    if kind == "prefix":
-        text = on_site(text, capture.seed_url)
     try:
-        rule = make_rule("exclude", kind, printable(text))
+        rule = make_rule("exclude", kind, printable(text), seed=capture.seed_url)
     except BadRuleError as error:
         raise ValidationError({"value": str(error)}) from None
     current = Capture.objects.select_for_update().filter(_CONTROLLABLE, pk=capture.pk).first()

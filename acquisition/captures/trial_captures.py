@@ -4,7 +4,6 @@ import shutil
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
-from urllib.parse import urljoin
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -23,7 +22,7 @@ from core.jobs import enqueue_on_commit
 from crawler.explain import explain
 from crawler.scope import would_capture
 from crawler.settings import Settings
-from crawler.urls import BadUrlError, parse_seed
+from crawler.urls import BadUrlError, on_site, parse_seed
 
 MAX_URLS = 50
 MAX_BYTES = 50 * 1024 * 1024
@@ -97,12 +96,6 @@ def check_scope(site: Site, typed: str) -> Verdict:
         raise ValidationError({"url": str(error)}) from None
     linked, embedded = would_capture(settings, url), would_capture(settings, url, requisite=True)
     return Verdict(url, linked.accepted, linked.rule, explain(linked.rule), embedded.accepted)
-
-
-def on_site(typed: str, seed: str) -> str:
-    """Return the typed address, completed with the seed's host if it is only a path."""
-    typed = typed.strip()
-    return urljoin(seed, "/") + typed[1:] if typed.startswith("/") and not typed.startswith("//") else typed
 
 
 def _settings_of(site: Site, profile: Profile | None) -> Settings:

@@ -109,13 +109,22 @@ class _ListReader:
             raise PullError(_("Some of its entries name no file (%d).") % self._unnamed)
         counts = {"stated": stated, "found": len(self._seen)}
         if is_loop and stated != len(self._seen):
-            raise PullError(_("Its pages go round in a circle after %(found)d files.") % counts)
+            raise PullError(
+                ngettext(
+                    "Its pages go round in a circle after %(found)d file.",
+                    "Its pages go round in a circle after %(found)d files.",
+                    len(self._seen),
+                )
+                % counts
+            )
         if stated is not None and stated > len(self._seen):
-            raise PullError(_("The server says that it has %(stated)d files, but lists %(found)d.") % counts)
+            raise PullError(_("The server gives the number of its files as %(stated)d, but lists %(found)d.") % counts)
         if is_loop:
             self.result.notes.append(_("The server's pages go round in a circle, but all its files were listed."))
         elif stated is not None and stated < len(self._seen):
-            self.result.notes.append(_("The server says that it has %(stated)d files, but lists %(found)d.") % counts)
+            self.result.notes.append(
+                _("The server gives the number of its files as %(stated)d, but lists %(found)d.") % counts
+            )
 
     def _page(self, url: str) -> dict[str, Any]:
         try_number = 1

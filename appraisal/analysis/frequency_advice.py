@@ -105,7 +105,11 @@ class Advice:
         survey = self.survey
         if survey.pace == Pace.UNKNOWN or not survey.watched:
             return _("This needs three captures that contain text, spread over about a day.")
-        text = _("Over %(span)s, %(changes)d of %(compared)d captures had different text from the one before.")
+        text = ngettext(
+            "Over %(span)s, %(changes)d of %(compared)d capture had different text from the one before.",
+            "Over %(span)s, %(changes)d of %(compared)d captures had different text from the one before.",
+            survey.compared,
+        )
         return text % {"changes": survey.changes, "compared": survey.compared, "span": span_in_words(survey.watched)}
 
     def _quicker_than(self, bucket: Bucket) -> list[CrawlRequest]:
@@ -118,7 +122,10 @@ def span_in_words(span: timedelta) -> str:
         return ngettext("%d minute", "%d minutes", minutes) % minutes
     if hours < 48:
         return ngettext("%d hour", "%d hours", hours) % hours
-    return _("%d days") % days if days < 90 else _("%d months") % round(days / 30.4)
+    if days < 90:
+        return ngettext("%d day", "%d days", days) % days
+    months = round(days / 30.4)
+    return ngettext("%d month", "%d months", months) % months
 
 
 @transaction.atomic

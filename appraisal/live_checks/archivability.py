@@ -18,7 +18,7 @@ from django.db.models import Min
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
 from acquisition.models import Resource
 from appraisal.analysis import surveys
@@ -156,7 +156,11 @@ class Inspection:
                 length = exchange.header("content-length")
                 self._largest = max(self._largest, int(length) if length.isascii() and length.isdecimal() else 0)
         if tried:
-            bad = _("%(broken)d of the %(tried)d links and files that were tried are broken, such as %(first)s.")
+            bad = ngettext(
+                "%(broken)d of the %(tried)d links and files that were tried is broken: %(first)s.",
+                "%(broken)d of the %(tried)d links and files that were tried are broken, such as %(first)s.",
+                len(broken),
+            )
             details = {"broken": len(broken), "tried": len(tried), "first": _first(broken)}
             self._check(Facet.ACCESSIBILITY, 2, broken, bad % details, _("The links and files that were tried work."))
 

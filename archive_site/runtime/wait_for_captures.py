@@ -15,6 +15,7 @@ from acquisition.tasks import index_captures
 from acquisition.worker import rush
 from acquisition.worker.presence import idle_queues, surviving_faults
 from archive_site.runtime.supervisor import Supervisor, stop_requests
+from core.commands import counted
 from core.jobs import enqueue_on_commit
 from core.leases import is_database_trouble
 from qa.checks.runner import awaiting_checks, lend_a_hand
@@ -55,7 +56,7 @@ def wait_for_captures(among: QuerySet[Capture], ids: Collection[int], report: Ca
             children.revive()
             if stop.wait(0 if _help_to_check(among) else pause):
                 raise CommandError(
-                    f"Stopped with {len(left):,} captures to go. They will continue when workers next run."
+                    f"Stopped with {counted(len(left), 'capture')} to go. The work will continue when workers next run."
                 )
 
 

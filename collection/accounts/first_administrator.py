@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from collection.accounts.people import administrators, set_administrator
+from collection.audit.origins import as_person
 
 FIRST_LINK_LIFETIME = timedelta(days=7)
 
@@ -30,8 +31,9 @@ def accepts_first_administrator(token: str) -> bool:
 def create_first_administrator(user: User) -> None:
     if administrators().exists():
         raise PermissionDenied
-    user.save()
-    set_administrator(user, True)
+    with as_person(user):
+        user.save()
+        set_administrator(user, True)
 
 
 def _signer() -> signing.TimestampSigner:

@@ -16,6 +16,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from collection.accounts import identities, second_factor
 from collection.accounts.claims import Claims
@@ -23,6 +24,7 @@ from collection.accounts.refusals import LockedOutError, RefusedError
 from collection.accounts.sessions import JOINING, WAY, Way, rests_on_password
 from collection.accounts.tokens import revoke_tokens
 from collection.audit.log import Kind, record
+from collection.audit.origins import as_person
 from collection.models import GroupRole
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -77,7 +79,8 @@ def enter_with_code(request: HttpRequest, attempt: Attempt, code: str) -> str:
 
 def enter_with_new_factor(request: HttpRequest, attempt: Attempt, sealed: str, code: str) -> tuple[str, list[str]]:
     """Set up the second factor that is required. Return where to send the person, and their recovery codes."""
-    codes = second_factor.set_up(attempt.user, sealed, code, session_key=request.session.session_key)
+    with as_person(attempt.user):
+        codes = second_factor.set_up(attempt.user, sealed, code, session_key=request.session.session_key)
     return _admit(request, attempt), codes
 
 
@@ -134,7 +137,15 @@ def _check(request: HttpRequest, attempt: Attempt) -> None:
         raise RefusedError(text, name)
     if attempt.way != Way.COMMAND_LINE and not AxesProxyHandler.is_allowed(request, {"username": name}):
         minutes = settings.AXES_COOLOFF_TIME.seconds // 60
-        raise LockedOutError(_("After several wrong passwords, this account is locked for %d minutes.") % minutes, name)
+        raise LockedOutError(
+            ngettext(
+                "After several wrong passwords, this account is locked for %d minute.",
+                "After several wrong passwords, this account is locked for %d minutes.",
+                minutes,
+            )
+            % minutes,
+            name,
+        )
 
 
 def _needs_code(attempt: Attempt) -> bool:
@@ -147,7 +158,7 @@ def _needs_code(attempt: Attempt) -> bool:
 
 def _admit(request: HttpRequest, attempt: Attempt) -> str:
     user = attempt.user
-    with transaction.atomic():
+    with transaction.atomic(), as_person(user):
         if attempt.claims and attempt.way == Way.JOINING_BY_LINK:
             _take_over(request, user, attempt.claims)
         elif attempt.claims:

@@ -19,7 +19,7 @@ from collection.accounts.claims import Claims
 from collection.accounts.people import known_as
 from collection.accounts.refusals import RefusedError
 from collection.accounts.sessions import end_sessions
-from collection.audit.origins import By, acting_as
+from collection.audit.origins import By, acting_as, as_person
 from collection.models import Identity, Invitation
 
 
@@ -55,7 +55,8 @@ def create_account(claims: Claims) -> User:
     if invitation := _invitation_for(claims):
         invitations.accept(invitation, user)
     else:
-        user.save()
+        with as_person(user):
+            user.save()
     return user
 
 

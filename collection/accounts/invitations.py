@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from collection.accounts.people import add_roles, known_as, set_administrator
 from collection.accounts.tokens import digest_of, new_secret
+from collection.audit.origins import as_person
 from collection.models import Collection, Invitation
 from core.mail import send_to_each
 
@@ -93,14 +94,15 @@ def whole_offer(invitation: Invitation) -> str:
 def accept(invitation: Invitation, user: User) -> None:
     """Give `user`, who may be new, the roles that all the invitations to this address offer."""
     offers = in_force_with(invitation)
-    used, _kinds = Invitation.objects.filter(pk=invitation.pk, digest=invitation.digest).delete()
-    if not used:
-        raise ValidationError(_("This invitation has been used or withdrawn."))
-    if not user.pk:
-        user.save()
-    if any(offer.is_administrator for offer in offers):
-        set_administrator(user, True)
-    for offer in offers:
-        if offer.collection:
-            add_roles(user, offer.collection, offer.roles)
-    Invitation.objects.filter(email__iexact=invitation.email).delete()
+    with as_person(user):
+        used, _kinds = Invitation.objects.filter(pk=invitation.pk, digest=invitation.digest).delete()
+        if not used:
+            raise ValidationError(_("This invitation has been used or withdrawn."))
+        if not user.pk:
+            user.save()
+        if any(offer.is_administrator for offer in offers):
+            set_administrator(user, True)
+        for offer in offers:
+            if offer.collection:
+                add_roles(user, offer.collection, offer.roles)
+        Invitation.objects.filter(email__iexact=invitation.email).delete()

@@ -28,10 +28,10 @@ class Change(NamedTuple):
     name: str
     old: str | None = None  # both are None where the values are secret
     new: str | None = None
+    label: str = ""  # the name for people, if it differs
 
     def __str__(self) -> str:
-        name = self.name if self.name.isupper() else self.name.replace("_", " ")  # a variable keeps its spelling
-        words = {"name": name, "old": self.old, "new": self.new or _("none")}
+        words = {"name": self.label or self.name, "old": self.old, "new": self.new or _("none")}
         if self.old is None and self.new is None:
             return _("%(name)s changed") % words
         if self.new is None:

@@ -2,7 +2,7 @@
 
 import getpass
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +22,7 @@ class Origin:
     via: str = ""
     address: str = ""
     request: HttpRequest | None = None  # its user is read late, since the API learns of a token only in the view
+    person: User | None = None  # who has shown a link or a password, and is not signed in yet
     earlier: dict[str, Any] | None = None  # what `who` said when the work was asked for
 
 
@@ -52,7 +53,13 @@ def in_command(name: str) -> Any:
 
 def acting_as(by: By, via: str = "") -> Any:
     """Name another actor than whoever is signed in, at the same address."""
-    return _acting(replace(_current.get() or Origin(), by=by, via=via, request=None, earlier=None))
+    return _acting(replace(_current.get() or Origin(), by=by, via=via, request=None, person=None, earlier=None))
+
+
+def as_person(user: User) -> Any:
+    """Name the person who is on their way in. Their account may still be unsaved."""
+    origin = _current.get()
+    return _acting(replace(origin, person=user)) if origin and origin.request else nullcontext()
 
 
 def on_behalf_of(earlier: dict[str, Any]) -> Any:
@@ -67,6 +74,8 @@ def who(actor: User | None = None) -> dict[str, Any]:
         return origin.earlier
     fields: dict[str, Any] = {"by": origin.by, "via": origin.via, "address": origin.address}
     user = getattr(origin.request, "user", None) if _current.get() else actor
+    if origin.person and not isinstance(user, User):
+        user = origin.person
     if isinstance(user, User):
         fields |= {"by": By.PERSON, "user_id": user.pk, "username": user.username}
     token = getattr(origin.request, "auth", None)

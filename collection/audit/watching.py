@@ -17,6 +17,7 @@ from django.db.models import F, Model, QuerySet
 from django.db.models.signals import pre_delete
 from django.utils.translation import gettext as _
 
+from collection.audit.labels import label_of
 from collection.audit.log import Change, Deed, Kind, record_all, shortened
 from collection.profiles import Profile
 from collection.profiles.descriptions import describe
@@ -143,11 +144,11 @@ def _deed(watched: Watch, old: Any, new: Any) -> Deed | None:
     elif new:
         verb = "added"
         text = watched.added or _("%s added") % watched.label
-        changes = [Change(name, None, value) for name, value in _values(watched, new)]
+        changes = [Change(name, None, value, label_of(new, name)) for name, value in _values(watched, new)]
     else:
         verb = "removed"
         text = watched.removed or _("%s removed") % watched.label
-        changes = [Change(name, value, None) for name, value in _values(watched, old)]
+        changes = [Change(name, value, None, label_of(old, name)) for name, value in _values(watched, old)]
     return Deed(watched.kind, f"{watched.name}-{verb}", str(text), _slug(watched, new or old), tuple(changes))
 
 
@@ -155,7 +156,9 @@ def _differences(watched: Watch, old: Model, new: Model) -> list[Change]:
     differing = [name for name in watched.fields if getattr(old, name) != getattr(new, name)]
     hidden = watched.hidden.split()
     return [
-        Change(name) if name in hidden else Change(name, _in_words(old, name), _in_words(new, name))
+        Change(name, label=label_of(new, name))
+        if name in hidden
+        else Change(name, _in_words(old, name), _in_words(new, name), label_of(new, name))
         for name in differing
     ]
 

@@ -4,11 +4,12 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
+from django.core.validators import URLValidator
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
 from collection.forms.profiles import ProfileForm
-from collection.models import Collection, InformationPage
+from collection.models import Collection, FooterPage, InformationPage
 from collection.setups import TEMPLATES
 from core.web.merging_form import SEEN, MergingForm
 
@@ -114,3 +115,24 @@ class InformationPageForm(MergingForm, forms.ModelForm):
         fields = ["title", "text", "is_public"]
         widgets = {"text": forms.Textarea({"rows": 18})}
         help_texts = {"text": MARKDOWN_HELP}
+
+
+class FooterPageForm(MergingForm, forms.ModelForm):
+    url = forms.URLField(
+        label=_("Address of your own page"),
+        max_length=500,
+        required=False,
+        assume_scheme="https",
+        validators=[URLValidator(["http", "https"])],
+    )
+
+    class Meta:
+        model = FooterPage
+        fields = ["url", "text"]
+        labels = {"text": _("Or write it here")}
+        widgets = {"text": forms.Textarea({"rows": 8})}
+        help_texts = {"text": MARKDOWN_HELP}
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("url") and self.cleaned_data.get("text"):
+            self.add_error("url", _("Give an address or a text, not both."))

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.forms.collections import offer_buckets
 from collection.models import Field, ProducerType, Term, Vocabulary
+from collection.profiles.inherited import default_frequency
 from collection.schema.vocabularies import MAX_TERM
 from core.text import folded
 from core.web.merging_form import MergingForm
@@ -33,7 +34,7 @@ class ProducerTypeForm(MergingForm, forms.ModelForm):
 
     def __init__(self, data: Any, instance: ProducerType) -> None:
         super().__init__(data, instance=instance)
-        offer_buckets(self, instance.collection, _("The collection's default"))
+        offer_buckets(self, instance.collection, _("Default: %s") % default_frequency(instance.collection, None))
 
 
 class DeleteTypeForm(forms.Form):

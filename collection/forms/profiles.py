@@ -10,7 +10,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from collection.profiles import SHORTCUTS, Profile, shortcut_of
-from collection.profiles.descriptions import describe
+from collection.profiles.descriptions import describe, in_brief
 from collection.profiles.validation import LIMITS, MAX_REASON_LENGTH, validated
 from core.web.form_errors import errors_on
 from crawler.browser.chromium import absence
@@ -48,13 +48,14 @@ class RulesField(forms.CharField):
         widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
         super().__init__(label=label, help_text=help_text, required=False, max_length=100_000, widget=widget)
         self.action, self.kind = action, kind
+        self.seed: str | None = None
 
     def clean(self, value: Any) -> list[Rule]:
         text = super().clean(value)
         lines = text.replace(",", " ").replace(";", " ").split() if self.kind == "host" else text.splitlines()
         lines = list(dict.fromkeys(filter(str.strip, lines)))
         try:
-            return [make_rule(self.action, self.kind, line) for line in lines]
+            return [make_rule(self.action, self.kind, line, seed=self.seed) for line in lines]
         except BadRuleError as error:
             raise ValidationError(str(error)) from None
 
@@ -66,7 +67,7 @@ class ProfileForm(forms.Form):
     """Edits `profile`. With a `default`, the form offers "Default", and gives None for it.
 
     Only with `advanced` can the engine, robots.txt, prefixes, patterns, limits and the pause be changed.
-    `url` is the seed that the sentence names.
+    `url` is the seed that the sentence names, and on whose host a prefix such as /shop/ lies.
     """
 
     shortcut = forms.ChoiceField(label=_("What to capture"), required=False)
@@ -159,10 +160,15 @@ class ProfileForm(forms.Form):
         named = USUAL if default and not profile else shortcut_of(self.start) or CUSTOM
         super().__init__(data, prefix=prefix, initial=self._shown(self.start) | {"shortcut": named})
         self.fields["shortcut"].choices = [  # type: ignore[attr-defined]
-            *([(USUAL, _("Default"))] if default else []),
+            *([(USUAL, _("Default: %s") % in_brief(default))] if default else []),
             *((name, shortcut.label) for name, shortcut in SHORTCUTS.items()),
             (CUSTOM, _("Custom, as set below")),
         ]
+        for field in self.fields.values():
+            if isinstance(field, RulesField):
+                field.seed = url
+        if url:
+            self.fields["exclude_prefixes"].help_text = _("One on each line: /calendar/ or example.org/calendar/")
         if advanced and (missing := absence()):
             text = _("%s Until your administrator has done that, every engine captures as the plain one does.")
             self.fields["engine"].help_text = text % missing

@@ -10,6 +10,7 @@ from django.utils.translation import ngettext
 
 from collection.permissions import Ability
 from collection.profiles import SHORTCUTS
+from collection.profiles.inherited import default_frequencies, default_scopes
 from collection.seedlists.columns import IGNORE, PARTS, RECORD_PARTS
 from collection.seedlists.options import ADD, NO_TYPE, Options
 from collection.seedlists.plan import Plan
@@ -125,8 +126,11 @@ class PreviewForm(forms.Form):
         choices: dict[str, Any] = {
             "sheets": sheets,
             "producer_type": [("", _("As the columns suggest") if options.producer_type else guess), *kinds],
-            "frequency": [("", _("Default")), *buckets],
-            "scope": [("", _("Default")), *((name, shortcut.label) for name, shortcut in SHORTCUTS.items())],
+            "frequency": [("", _("Default: %s") % default_frequencies(plan.collection)), *buckets],
+            "scope": [
+                ("", _("Default: %s") % default_scopes(plan.collection)),
+                *((name, shortcut.label) for name, shortcut in SHORTCUTS.items()),
+            ],
         }
         if mapping.producer_type or options.producer_type:
             choices["producer_type"].append((NO_TYPE, _("None")))

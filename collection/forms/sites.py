@@ -13,6 +13,7 @@ from collection.forms.values import OwnFieldsMixin
 from collection.models import Collection, Contact, Field, Producer, ProducerType, Seed, Site
 from collection.models.producers import MAX_NAME
 from collection.profiles.crawl_settings import usual_profile
+from collection.profiles.inherited import default_frequencies, default_frequency
 from collection.schema.values import stored_values
 from collection.sites import credentials, edits, states
 from collection.sites.namesakes import named_like
@@ -177,7 +178,7 @@ class BulkForm(forms.Form):
         super().__init__(data)
         self._buckets = {bucket.slug: bucket for bucket in collection.buckets.all()}
         self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
-        usual = ("(usual)", _("Default"))
+        usual = ("(usual)", _("Default: %s") % default_frequencies(collection))
         self.fields["bucket"].choices = [self._KEEP, usual, *self._buckets.items()]  # type: ignore[attr-defined]
         self.kept_their_type: list[Producer] = []
 
@@ -210,8 +211,7 @@ class BulkForm(forms.Form):
 
 
 def bucket_field(collection: Collection, kind: ProducerType | None) -> forms.ModelChoiceField:
-    default = (kind and kind.default_bucket) or collection.default_bucket
-    empty = _("Default: %s") % str(default or _("Once")).lower()
+    empty = _("Default: %s") % default_frequency(collection, kind)
     return forms.ModelChoiceField(collection.buckets.all(), label=_("Frequency"), required=False, empty_label=empty)
 
 

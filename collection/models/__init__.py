@@ -1,6 +1,6 @@
 from collection.models.audit import AuditEntry, AuditOverflow, StartSettings
 from collection.models.background import Task, TaskData
-from collection.models.collections import Bucket, Collection, InformationPage
+from collection.models.collections import Bucket, Collection, FooterPage, InformationPage
 from collection.models.descriptions import ListedDetails
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary
 from collection.models.nominations import GuestNominator, Nomination, NominationMessage, PublicForm, PublicSubmission

@@ -114,3 +114,18 @@ class Bucket(Tracked):
 
     def __str__(self) -> str:
         return self.name
+
+
+class FooterPage(models.Model):
+    """A statement to which every public page links. It is written here, or stands on the library's own site."""
+
+    class Kind(models.TextChoices):
+        PRIVACY = "privacy", _("Privacy")
+        ACCESSIBILITY = "accessibility", _("Accessibility")
+
+    kind = models.CharField(max_length=20, choices=Kind, primary_key=True)
+    url = models.URLField(_("address"), max_length=500, blank=True)
+    text = models.TextField(_("text"), max_length=100_000, blank=True)  # Markdown
+
+    def __str__(self) -> str:
+        return self.get_kind_display()

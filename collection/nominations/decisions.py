@@ -14,6 +14,7 @@ from collection.nominations.proposals import Proposal, nominate_all
 from collection.profiles import Profile
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.descriptions import describe
+from collection.profiles.inherited import default_frequency
 from collection.signals import sites_adjusted, sites_approved
 from collection.sites.merge import Merger, merge_sites
 from collection.sites.seed_keys import seed_key
@@ -175,7 +176,8 @@ def adjust(nomination: Nomination, actor: Actor, url: str, profile: Profile | No
         note([site.pk], actor, "profile", text % describe(profile_of(site), url), private_text)
     if bucket != site.bucket:
         site.bucket = bucket
-        note([site.pk], actor, "frequency", _("Frequency adjusted: %s") % (bucket or _("default")))
+        frequency = bucket or _("the default (%s)") % default_frequency(site.collection, site.producer.type)
+        note([site.pk], actor, "frequency", _("Frequency adjusted: %s") % frequency)
     site.save(update_fields=["profile", "bucket"])
     announce_change([site.pk], actor)
     sites_adjusted.send(Site, site_ids=[site.pk], actor=actor)

@@ -8,7 +8,7 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from collection.profiles import Profile
+from collection.profiles import SHORTCUTS, Profile, shortcut_of
 from collection.profiles.scope import directory_of, is_shared, reach_of
 from collection.profiles.steps import step_in_words
 from crawler.platforms import account_of, platform_of
@@ -107,3 +107,10 @@ def describe(profile: Profile, url: str | None = None, *, with_reason: bool = Fa
     Why robots.txt is ignored is only for those who may curate: the reason often names the owner's people.
     """
     return " ".join(sentences(profile if with_reason else replace(profile, robots_reason=""), url))
+
+
+def in_brief(profile: Profile) -> str:
+    """Return how much the profile captures, in a few words that can follow a colon."""
+    name = shortcut_of(profile)
+    text = str(SHORTCUTS[name].label) if name else next(sentences(profile, None)).rstrip(".")
+    return text[0].lower() + text[1:]

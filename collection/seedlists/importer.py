@@ -202,9 +202,12 @@ def _on_rows(plan: Plan) -> Iterator[str]:
     if buckets:
         yield _("Frequencies new to the collection: %s.") % ", ".join(sorted(buckets))
     if narrowed := plan.defaults.narrowed:
-        message = _(
+        message = ngettext(
+            "%(count)s address shares a host with many others (%(hosts)s), so it stands for its own page or "
+            "directory, not the whole host. To change that, choose what to capture.",
             "%(count)s addresses share a host with many others (%(hosts)s), so each stands for its own page or "
-            "directory, not the whole host. To change that, choose what to capture."
+            "directory, not the whole host. To change that, choose what to capture.",
+            narrowed.total(),
         )
         hosts = ", ".join(host for host, _count in narrowed.most_common(3))
         yield message % {"count": f"{narrowed.total():,}", "hosts": hosts}

@@ -16,6 +16,7 @@ from collection.profiles import Profile
 from collection.profiles.crawl_settings import bucket_id_of
 from collection.profiles.defaults import announce_setup_change
 from collection.profiles.descriptions import describe
+from collection.profiles.inherited import default_frequencies
 from collection.schema.values import Values, set_values, stored_values
 from collection.signals import sites_adjusted, sites_rescheduled
 from collection.sites.producers import rename_producer, site_ids_of
@@ -132,7 +133,8 @@ def set_bucket(sites: QuerySet[Site], bucket: Bucket | None, actor: Actor) -> No
         chosen = Site.objects.filter(pk__in=batch)
         before = _buckets_of(chosen)
         update(batch, bucket=bucket)
-        note(batch, actor, "edited", _("Frequency: %(new)s") % {"new": bucket or _("default")})
+        new = bucket or _("the default, which is %s") % default_frequencies(chosen[0].collection)
+        note(batch, actor, "edited", _("Frequency: %(new)s") % {"new": new})
         _announce_buckets(before, _buckets_of(chosen), actor)
         sites_adjusted.send(Site, site_ids=batch, actor=actor)
 

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from collection.information import as_html
+from collection.information import as_html, footer_pages
 from collection.models import Collection, InformationPage, Task
 from collection.permissions import Ability, abilities, collections_for
 
@@ -57,3 +57,9 @@ register.filter("prose", as_html)
 @register.filter
 def public_pages(collection: Collection) -> QuerySet[InformationPage]:
     return collection.information_pages.filter(is_public=True).defer("text")
+
+
+@register.simple_tag
+def footer_links() -> list[tuple[str, str]]:
+    """Return the label and address of each footer page. They work on the replay host too."""
+    return [(str(page), page.url or f"{settings.APP_URL}/about/{page.kind}/") for page in footer_pages().defer("text")]

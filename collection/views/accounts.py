@@ -19,6 +19,7 @@ from collection.accounts.claims import Claims
 from collection.accounts.first_administrator import accepts_first_administrator, create_first_administrator
 from collection.accounts.gate import Attempt
 from collection.accounts.sessions import Way
+from collection.audit.origins import as_person
 from collection.forms.accounts import (
     AccountForm,
     ChangePasswordForm,
@@ -180,7 +181,8 @@ class NewPassword(views.PasswordResetConfirmView):
         return super().post(request, *args, **kwargs)
 
     def form_valid(self, form: Any) -> HttpResponse:
-        super().form_valid(form)
+        with as_person(form.user):
+            super().form_valid(form)
         passwords.unlock(form.user)
         response = through_gate(self.request, Attempt(form.user, Way.PASSWORD_LINK))
         messages.success(self.request, _("Your new password is set."))

@@ -1,4 +1,4 @@
-"""Editing a collection's information pages, which the catalogue shows, and the page for site owners."""
+"""A collection's information pages, the footer's pages, and the page for site owners."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -8,9 +8,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from collection.forms.collections import InformationPageForm
-from collection.information import save_page
-from collection.permissions import Ability, collection_for
+from collection.forms.collections import FooterPageForm, InformationPageForm
+from collection.information import footer_pages, save_page
+from collection.models import FooterPage
+from collection.permissions import Ability, collection_for, require_administrator
 from collection.views.collections import deletion, move_as_asked, stored_or_new
 from core.web.confirmation import ask_first
 from core.web.form_errors import errors_on
@@ -54,3 +55,24 @@ def delete_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 def for_owners(request: HttpRequest) -> HttpResponse:
     """Show the page that the crawler's User-Agent links to."""
     return render(request, "collection/for_owners.html", {"token": TOKEN, "contact": settings.CONTACT})
+
+
+def archive_settings(request: HttpRequest) -> HttpResponse:
+    require_administrator(request.user)
+    stored = FooterPage.objects.in_bulk()
+    forms = []
+    for kind in FooterPage.Kind.values:
+        data = request.POST if request.POST.get("action") == kind else None
+        form = FooterPageForm(data, instance=stored.get(kind) or FooterPage(kind), prefix=kind)
+        if form.is_valid():
+            form.save()
+            messages.success(request, _("Saved."))
+            return redirect(request.path)
+        forms.append(form)
+    return render(request, "collection/setup/archive_settings.html", {"forms": forms})
+
+
+@login_not_required
+def footer_page(request: HttpRequest, kind: str) -> HttpResponse:
+    page = get_object_or_404(footer_pages(), kind=kind)
+    return redirect(page.url) if page.url else render(request, "collection/footer_page.html", {"page": page})

@@ -15,6 +15,7 @@ from collection.forms.fields import DeleteTypeForm, FieldForm, ProducerTypeForm,
 from collection.models import Collection, Field, Producer, ProducerType, Site, Vocabulary
 from collection.permissions import Ability, collection_for, signed_in
 from collection.profiles import Profile
+from collection.profiles.crawl_settings import usual_profile
 from collection.profiles.descriptions import describe
 from collection.schema import custom_fields, producer_types
 from collection.schema.vocabularies import vocabulary_named
@@ -53,7 +54,7 @@ def type_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "collection": kind.collection,
         "kind": kind,
         "fields": kind.fields.select_related("vocabulary"),
-        "profile": kind.default_profile and describe(kind.default_profile),
+        "profile": describe(usual_profile(kind.collection, kind)),
     }
     return render(request, "collection/setup/type.html", context)
 

@@ -155,6 +155,7 @@ watch(
 watch(models.Vocabulary, _setting("vocabulary", _("Vocabulary"), "name"))
 watch(models.Bucket, _setting("bucket", _("Bucket"), "name rule"))
 watch(models.InformationPage, _setting("page", _("Information page"), "title is_public", hidden="text"))
+watch(models.FooterPage, _setting("footer-page", _("Footer page"), "url", hidden="text", collection=None))
 watch(models.ListedRule, _setting("rule", _("Rule"), "action kind", subject=lambda row: row.value))
 _FORM = "is_on introduction most_an_hour most_a_day"
 watch(models.PublicForm, _of_collection(Kind.SETTING, "public-form", _("Public form"), _FORM))

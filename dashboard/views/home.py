@@ -13,8 +13,9 @@ from catalog.models import Record
 from collection.accounts.landing_pages import Start, starts_for
 from collection.models import Collection, Nomination, ProducerType, Role, Site
 from collection.nominations.news import with_news
-from collection.permissions import Ability, collection_for, collections_for, signed_in
+from collection.permissions import Ability, abilities, collection_for, collections_for, signed_in
 from collection.todo import TodoItem, Urgency
+from dashboard.next_step import next_step, stages_around
 from dashboard.pipeline import funnel
 from dashboard.todo import todo_items_for
 
@@ -94,9 +95,14 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
     under_way = Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY).count()
     drafts = Record.objects.filter(site__collection=collection, site__merged_into=None, state=Record.State.DRAFT)
+    counts = funnel(collection)
+    step = next_step(collection, counts)
     context = {
         "collection": collection,
-        "funnel": funnel(collection),
+        "funnel": counts,
+        "step": step,
+        "stages": step and stages_around(step, collection),
+        "may_take_step": step and step.ability in abilities(request.user, collection),
         "todo_items": todo_items_for(signed_in(request), [collection])[collection.pk],
         "under_way": under_way,
         "drafts": drafts.exists(),

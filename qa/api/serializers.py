@@ -133,6 +133,7 @@ class MissingAnswer(serializers.Serializer):
     is_captured = serializers.BooleanField()
     reason = serializers.CharField()
     found_on = serializers.CharField()
+    obstacle = serializers.CharField(help_text="Why a patch would not fetch it. Empty if it would.")
 
 
 class ComparisonQuery(PageQuery):

@@ -6,15 +6,14 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from acquisition.captures.summaries import status_name
-from acquisition.captures.trial_captures import on_site
 from acquisition.models import Capture
-from acquisition.patches.orders import folders_of
+from acquisition.patches.orders import folders_of, present_settings, why_not_patched
 from crawler.explain import explain
 from crawler.log import read_log
-from crawler.scope import would_capture
+from crawler.scope import Scope, would_capture
 from crawler.settings import Settings
 from crawler.surt import url_key
-from crawler.urls import BadUrlError, parse_seed, place_of
+from crawler.urls import BadUrlError, on_site, parse_seed, place_of
 from qa.checks.completeness import DISGUISED
 
 
@@ -23,6 +22,7 @@ class Answer(NamedTuple):
     is_captured: bool
     reason: str
     found_on: str = ""
+    obstacle: str = ""  # why a patch would not fetch it
 
 
 def reason_for(status: int, rule: str) -> str:
@@ -42,6 +42,23 @@ def why_missing(capture: Capture, typed: str) -> Answer:
         url = parse_seed(on_site(typed, capture.seed_url))
     except BadUrlError as error:
         raise ValidationError({"url": str(error)}) from None
+    answer = _follow_redirects(capture, url)
+    if not answer.is_captured:
+        answer = answer._replace(obstacle=_obstacle(capture, [url, answer.url]))
+    if answer.url == url:
+        return answer
+    return answer._replace(url=url, reason=f"{_('It leads to %s.') % answer.url} {answer.reason}")
+
+
+def _obstacle(capture: Capture, urls: list[str]) -> str:
+    """A patch obeys the exclusions of today, whatever those of the capture were."""
+    scope = Scope(present_settings(capture))
+    if any(scope.exclusion(url) for url in urls):
+        return _("It cannot be fetched while an exclusion covers it. Remove that first.")
+    return why_not_patched(capture)
+
+
+def _follow_redirects(capture: Capture, url: str) -> Answer:
     answer = _answer(capture, url)
     visited = {url}
     while isinstance(answer, str):
@@ -49,9 +66,7 @@ def why_missing(capture: Capture, typed: str) -> Answer:
             return Answer(url, False, reason_for(302, ""))
         visited.add(answer)
         answer = _answer(capture, answer)
-    if answer.url == url:
-        return answer
-    return answer._replace(url=url, reason=f"{_('It leads to %s.') % answer.url} {answer.reason}")
+    return answer
 
 
 def _answer(capture: Capture, url: str) -> Answer | str:

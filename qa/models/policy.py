@@ -4,6 +4,7 @@ from typing import Any
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from collection.models import Collection
 
@@ -58,7 +59,8 @@ class Policy(models.Model):
     SETTINGS = ("rate", "deadline_hours", *THRESHOLDS)
 
     def __str__(self) -> str:
-        return _("%(rate)g%% within %(hours)d hours") % {"rate": self.rate, "hours": self.deadline_hours}
+        text = ngettext("%(rate)g%% within %(hours)d hour", "%(rate)g%% within %(hours)d hours", self.deadline_hours)
+        return text % {"rate": self.rate, "hours": self.deadline_hours}
 
     @property
     def deadline(self) -> timedelta:

@@ -13,7 +13,6 @@ from django.utils.translation import ngettext
 from access.policy.withholding import set_withheld
 from acquisition.captures import control
 from acquisition.captures.on_demand import capture_now, name_of, why_not_captured
-from acquisition.captures.trial_captures import on_site
 from acquisition.models import Capture
 from acquisition.patches import orders
 from collection.models import Seed, Site
@@ -31,6 +30,7 @@ from crawler.log import read_log
 from crawler.patching import Wanted
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import Settings
+from crawler.urls import on_site
 from qa.models import Check, Code, Kind, Referral
 from qa.models.reviews import MAX_NOTE
 from qa.remedies.with_browser import require_browser

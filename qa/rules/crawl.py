@@ -138,7 +138,11 @@ def many_errors(facts: Facts) -> Seen | None:
     counts = Counter(errors.values())
     example = {status: url for url, status in reversed(errors.items())}
     temporary = sum(count for status, count in counts.items() if status < 0 or status == 429 or status >= 500)
-    text = _("%(errors)s of %(all)s requests to the site failed.")
+    text = ngettext(
+        "%(errors)s of %(all)s request to the site failed.",
+        "%(errors)s of %(all)s requests to the site failed.",
+        len(statuses),
+    )
     return Seen(
         serious_if(percent >= 2 * line or 100 * temporary / len(statuses) >= line),
         text % {"errors": f"{len(errors):,}", "all": f"{len(statuses):,}"},
@@ -180,7 +184,11 @@ def off_site_bloat(facts: Facts) -> Seen | None:
     if not (by_count or sizes.total() >= max(MIN_OFF_SITE_BYTES, share * facts.byte_count)):
         return None
     ranked = [host for host, _count in (urls if by_count else sizes).most_common()]
-    text = _("%(count)s URLs (%(size)s) come from other sites, and the site's own pages do not need them.")
+    text = ngettext(
+        "%(count)s URL (%(size)s) comes from another site, and the site's own pages do not need it.",
+        "%(count)s URLs (%(size)s) come from other sites, and the site's own pages do not need them.",
+        urls.total(),
+    )
     return Seen(
         serious_if(evidence.outcome.limit),
         text % {"count": f"{urls.total():,}", "size": filesizeformat(sizes.total())},

@@ -5,6 +5,7 @@ from statistics import median_low
 
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from core.web.pieces import moment
 from qa.checks.text import telling_words
@@ -34,9 +35,9 @@ def size_jump(facts: Facts) -> Seen | None:
     grew = any(now >= max(factor * max(before), max(before) + least) for now, *before, least in measures)
     if not shrank and not grew:
         return None
-    line = _("%(when)s: %(files)s files, %(size)s")
     lines = [
-        line % {"when": when, "files": f"{count:,}", "size": filesizeformat(total)}
+        ngettext("%(when)s: %(files)s file, %(size)s", "%(when)s: %(files)s files, %(size)s", round(count))
+        % {"when": when, "files": f"{count:,}", "size": filesizeformat(total)}
         for when, count, total in ((_("Now"), files, size), (_("Usually"), usual_files, usual_size))
     ]
     if shrank:
@@ -71,9 +72,14 @@ def dormant(facts: Facts) -> Seen | None:
     unchanged_for = facts.evidence.capture.at - since
     if count < facts.policy.dormant_captures or unchanged_for < timedelta(facts.policy.dormant_days):
         return None
-    line = _(
-        "%(count)d captures in a row have the same pages and files. The text of %(read)d pages was compared, "
-        "leaving out dates and counters."
+    read = len(facts.evidence.steady_sample)
+    same = ngettext(
+        "%d capture has the same pages and files.", "%d captures in a row have the same pages and files.", count
     )
-    lines = [line % {"count": count, "read": len(facts.evidence.steady_sample)}]
+    compared = ngettext(
+        "The text of %d page was compared, leaving out dates and counters.",
+        "The text of %d pages was compared, leaving out dates and counters.",
+        read,
+    )
+    lines = [f"{same % count} {compared % read}"]
     return Seen(Severity.WARNING, _("Nothing has changed since %s.") % moment(since), lines, "deactivate")

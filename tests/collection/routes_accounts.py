@@ -3,6 +3,7 @@ from collection.accounts.groups import add_group_role
 from collection.accounts.invitations import invite
 from collection.accounts.passwords import reset_link
 from collection.accounts.sign_in_links import sign_in_link
+from collection.models import FooterPage
 from tests.support.routes import ADMINISTRATORS, ANYONE, CURATORS, SIGNED_IN, Route, slug
 
 
@@ -46,6 +47,10 @@ def link_from_the_command_line(world):
     return [sign_in_link(world.cast.user("partner")).split("/")[-2]]
 
 
+def footer_page(world):
+    return [FooterPage.objects.create(kind="privacy", text="We keep no names.").pk]
+
+
 ROUTES = [
     Route("collection:sign_in", ANYONE),
     Route("collection:sign_out", ANYONE, method="post"),
@@ -63,6 +68,8 @@ ROUTES = [
     Route("collection:account", SIGNED_IN),
     Route("collection:second_factor", SIGNED_IN),
     Route("collection:sign_in_settings", ADMINISTRATORS),
+    Route("collection:archive_settings", ADMINISTRATORS),
+    Route("collection:footer_page", ANYONE, footer_page),
     Route("collection:remove_group_role", ADMINISTRATORS, group_role, "post"),
     Route("collection:change_password", SIGNED_IN),
     Route("collection:tokens", SIGNED_IN),

@@ -52,7 +52,7 @@ def test_released_pages_answer_under_one_row_of_sub_tabs_and_are_linked(collecti
     make.approved_site(collection)
     client = cast.client("administrator")
     linked = set()
-    for address in RELEASED:
+    for address in (*RELEASED, "/staff/administration/settings/"):
         page = client.get(address)
         assert page.status_code == 200, address
         assert len(rows_of(page)) == len(marked(page)) == (2 if address.startswith(HOME) else 1), address
@@ -77,7 +77,7 @@ def test_each_sub_tab_stands_under_itself(cast):
         ("/staff/captures/7/review/why/", "Review queue"),
         ("/staff/notices/7/", "Messages"),
         ("/staff/collections/2026/notices/inbox/7/", "Inbox"),
-        ("/staff/collections/records/", "Next steps"),
+        ("/staff/collections/records/", "Progress"),
     ],
 )
 def test_a_page_stands_under_the_longest_start_of_its_address(path, label):

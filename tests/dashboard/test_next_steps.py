@@ -4,16 +4,23 @@ import re
 
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
+from access.models import Permission
+from access.policy import permissions
 from acquisition.agents import work
 from acquisition.agents.handovers import hand_over
 from acquisition.schedule.crawls import run_due_buckets, run_now
 from collection.accounts.people import set_administrator
 from collection.buckets import add_bucket
 from collection.models import Role
+from collection.nominations import decisions
+from collection.profiles import Profile
+from collection.profiles.inherited import default_frequencies
 from tests.acquisition.schedule.steps import bucket, site_in
 from tests.support import make
 from tests.support.forms import confirm
+from tests.support.web import small_site
 
 OVERVIEW = "/staff/collections/vote/"
 
@@ -80,3 +87,44 @@ def test_a_closed_collection_offers_no_capture(collection, cast):
     assert not any(offer.search(cast.client("nominator").get(page).text) for page in pages)
     confirm(client.post(OVERVIEW + "settings/close/"))
     assert not any(offer.search(client.get(page).text) for page in pages)
+
+
+def test_a_new_collection_is_led_to_its_launch(collection, cast, web):
+    client = cast.client("curator")
+
+    def step():
+        found = client.get(OVERVIEW).context["step"]
+        return found and found.title
+
+    permissions.set_policy(collection, None, "opt-out")
+    assert step() == "Add the first sites"
+    site = make.nominated_site(collection, web(small_site()).url())
+    assert step() == "Approve the nominated sites"
+    assert "Your role cannot do this" in cast.client("nominator").get(OVERVIEW).text
+    decisions.approve(site.nominations.all(), None)
+    site.refresh_from_db()
+    assert step() == "Capture the sites"
+    make.capture(site)
+    assert step() == "Tell the owners"
+    Permission.objects.update_or_create(site=site, defaults={"noticed_on": timezone.localdate()})
+    assert step() == "Publish the collection"
+    assert client.get(OVERVIEW).text.count("Publish all records and launch") == 1
+    confirm(client.post(OVERVIEW + "publish/"))
+    assert step() == "Open the first site"
+    permissions.record_answer([site.pk], "granted", None)
+    assert step() is None
+
+
+def test_a_default_says_what_it_is(collection, cast):
+    press = collection.producer_types.get(slug="press")
+    collection.producer_types.update(default_bucket=None, default_profile=None)
+    collection.producer_types.filter(pk=press.pk).update(default_bucket=bucket(collection, "daily"))
+    collection.default_bucket = bucket(collection, "weekly")
+    collection.default_profile = Profile("directory")
+    collection.save()
+    assert default_frequencies(collection) == f"weekly ({press}: daily)"
+    client = cast.client("curator")
+    for address in ("nominate/", f"settings/types/{press.pk}/edit/"):
+        page = client.get(OVERVIEW + address).text
+        assert "Default: weekly<" in page and "Default: this directory only<" in page
+    assert "Capture everything in the site&#x27;s directory" in client.get(f"{OVERVIEW}settings/types/{press.pk}/").text

@@ -40,6 +40,7 @@ def test_a_site_is_edited_from_two_windows_moved_and_counted(archive, page, tmp_
     expect(page.get_by_role("link", name="http://senator.example/", exact=True)).to_be_visible()
     assert_accessible(page)
 
+    page.get_by_role("link", name="Producers", exact=True).click()
     page.get_by_role("link", name="Coverage").click()
     page.get_by_label("Count by").select_option(label="Candidate: Office")
     page.get_by_role("button", name="Show").click()

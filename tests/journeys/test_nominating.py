@@ -21,6 +21,7 @@ def test_a_public_nomination_goes_through_the_queue_to_an_approved_site(archive,
     archive.run("create_collection", "vote", "--template", "election")
     become_first_administrator(page, archive.serve())
     page.goto(archive.url + "/staff/collections/vote/settings/")
+    page.get_by_role("link", name="Public pages").click()
     page.get_by_role("link", name="Public form").click()
     page.get_by_label("Take nominations from the public").check()
     page.get_by_role("button", name="Save").click()

@@ -37,8 +37,8 @@ def test_a_capture_that_lacks_its_stylesheet_is_queued_patched_replayed_and_acce
     for key in "2as":
         page.keyboard.press(key)
     expect(page.get_by_role("heading", name="Nothing awaits review")).to_be_visible()
-    page.get_by_role("link", name="Dashboard").click()
+    page.get_by_role("link", name="Figures").click()
     expect(page.get_by_text("2 of 2; 1 opened by a reviewer")).to_be_visible()
-    page.get_by_role("link", name="Policy").click()
+    page.get_by_role("link", name="See the policy").click()
     page.get_by_label("Verification rate").fill("35")
     expect(page.get_by_role("heading", name="What 35% means")).to_be_visible()

@@ -7,6 +7,7 @@ from access.replay.misses import record_miss
 from collection.models import Site
 from collection.profiles import Profile
 from collection.profiles.crawl_settings import profile_of
+from collection.profiles.rules import add_rules
 from collection.schema.values import values_of
 from qa.checks.missing_reasons import why_missing
 from qa.models import Case, Check, Referral
@@ -63,6 +64,10 @@ def test_a_patch_obeys_robots_txt_and_why_says_so(collection, web, apply, cast):
         "/hidden": "found no link to it",
     }.items():
         assert words in why_missing(capture, typed).reason
+    add_rules(collection, "exclude", "pattern", ["/shop/"], None)
+    why = reverse("qa:why", args=[capture.pk])
+    offers = ["Fetch it into" in cast.client("reviewer").get(why, {"url": url}).text for url in ("/hidden", "/shop/a")]
+    assert offers == [True, False]
     screen = cast.client("reviewer").get(reverse("qa:review", args=[capture.pk])).text
     assert "Disallow: /site.css" in screen and "Draft the robots.txt letter" in screen
 

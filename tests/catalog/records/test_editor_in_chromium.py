@@ -21,7 +21,7 @@ def test_a_cataloguer_works_and_a_reader_cites_on_accessible_pages(live_server, 
         page.get_by_label("Alternative title").fill("{name} of {state:code}")
         expect(page.locator("#preview")).to_contain_text("Penny Placeholder of AK")
         page.get_by_role("button", name="Save").click()
-        page.get_by_role("link", name="Worklist").click()
+        page.get_by_role("link", name="Records", exact=True).click()
         page.get_by_role("link", name="Placeholder, Penny").click()
         subjects = page.get_by_role("group", name="Subjects")
         subjects.get_by_role("button", name="Remove").first.click()

@@ -189,7 +189,7 @@ def test_the_workload_counts_a_sites_captures_of_one_day_as_one_review(collectio
     check_waiting()
     assert rates.workload(collection, 50)[:3] == (5, 1, 1 - 0.5**3 + 0.5)
     page = cast.client("curator").get(reverse("qa:policy", args=[collection.slug]), {"rate": 100})
-    assert b"<strong>3 reviews a day" in page.content and policy_of(collection).rate == 0
+    assert b"Reviews a day: <strong>about 3<" in page.content and policy_of(collection).rate == 0
 
 
 def test_a_round_saves_what_was_captured_since_the_last(collection, site, cast):
