@@ -33,7 +33,7 @@ def _newest_first(captures: QuerySet[Capture]) -> QuerySet[Capture]:
 
 
 def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
-    captures = _real_captures().filter(site=OuterRef("pk")).order_by("-pk")
+    captures = _real_captures().filter(site=OuterRef("pk")).order_by("is_single_page", "-pk")
     return sites.annotate(
         capture_state=Subquery(captures.values("state")[:1]),
         captured_at=Subquery(_newest_first(captures).values("captured_at")[:1]),
@@ -50,9 +50,10 @@ def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
         return sites.filter(~Exists(captures))
     if outcome == "captured":
         return sites.filter(Exists(captures.filter(state=Capture.State.FINISHED)))
-    later = _real_captures().filter(site=OuterRef("site"), pk__gt=OuterRef("pk"))
+    whole = _real_captures().filter(is_single_page=False)  # one article neither fails nor mends its site
+    later = whole.filter(site=OuterRef("site"), pk__gt=OuterRef("pk"))
     ending = Q(halt=Capture.Halt.PROXY) if outcome == "proxy" else Q(state=Capture.State.FAILED)
-    missed = _real_captures().filter(~Exists(later), ending)
+    missed = whole.filter(~Exists(later), ending)
     return sites.filter(pk__in=missed.values("site"))
 
 
@@ -93,7 +94,7 @@ def _decision(site: Site) -> Stage:
 
 def _capture(site: Site) -> Stage:
     captures = _real_captures().filter(site=site)
-    last = captures.order_by("-pk").first()
+    last = captures.order_by("is_single_page", "-pk").first()
     if not last:
         return Stage(_("Captured"), "")
     if last.is_under_way:

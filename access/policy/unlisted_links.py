@@ -51,7 +51,7 @@ def open_at_front(viewer: Viewer, capture_ids: Iterable[int]) -> set[int]:
 def conditions_of(link: UnlistedLink) -> dict[int, Condition]:
     """Return, by capture, the first thing that keeps its entry page from a member of the public who has the link."""
     usual = entry_rules(PUBLIC) | {Condition.ERASED: Q(entry_page__is_erased=True)}
-    conditions = {}
+    conditions: dict[int, Condition] = {}
     for public_only, closing in ((True, usual), (False, by_link(usual, ""))):
         captures = Capture.objects.filter(shared_pages__link=link, shared_pages__public_only=public_only)
         cases = (When(test, then=Value(reason.value)) for reason, test in closing.items())

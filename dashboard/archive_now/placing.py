@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
-from access.models import SharedPage
+from access.models import Answer, Permission, SharedPage
+from access.policy import permissions
 from acquisition.captures.on_demand import capture_one
 from acquisition.captures.single_pages import capture_page
 from acquisition.links.site_matching import SiteAddress, SiteMatcher, looks_shortened
@@ -30,6 +31,7 @@ from crawler.urls import origin_of, target_of
 
 _INDEX_PAGE = re.compile(r"/(index|default)\.(s?html?|php|aspx?)$", re.IGNORECASE)
 _NARROW = ("page", "file")
+_RESTRICTING = (Answer.REFUSED, Answer.READING_ROOM)
 
 
 class Placer:
@@ -125,7 +127,7 @@ class Placer:
         if not home:
             return None
         made = SharedPage.objects.filter(gathered_for=home.key).values("site")
-        sites = Site.objects.filter(pk__in=made, collection__in=self._open, state=Site.State.APPROVED)
+        sites = Site.objects.filter(pk__in=made, collection__in=self._open)
         return self._best([site for site in sites if profile_of(site).scope in _NARROW])
 
     def _gather(self, page: SharedPage, home: SiteAddress | None, site: Site | None) -> Site:
@@ -144,11 +146,28 @@ class Placer:
         site = decisions.add(self._collection, proposal, self._actor)
         first = open_requests().filter(site=site).values_list("pk", flat=True)
         mark_stopped(list(first), self._actor, _("Its pages are captured as they are pasted"))
+        self._pass_on_answers(home, site)
         page.gathered_for = home.key if home and not site.listing_of_id else ""
         return site
 
     def _add_site(self, url: str) -> Site:
-        return decisions.add(self._collection, Proposal(url, profile=_whole(self._collection, url)), self._actor)
+        site = decisions.add(self._collection, Proposal(url, profile=_whole(self._collection, url)), self._actor)
+        self._pass_on_answers(self._home_of(url), site)
+        return site
+
+    def _pass_on_answers(self, home: SiteAddress | None, site: Site) -> None:
+        """Restrict a new site as its owner has restricted their other pages, in a collection that cannot take more.
+
+        Those answers reach only the addresses that they were given for.
+        """
+        if not home or site.listing_of_id:
+            return
+        others = Permission.objects.filter(site__in=SharedPage.objects.filter(gathered_for=home.key).values("site"))
+        answer = next((each for each in _RESTRICTING if others.filter(answer=each).exists()), None)
+        if answer:
+            permissions.record_answer([site.pk], answer, self._actor, source=_("The answer for other pages there"))
+        if until := others.aggregate(until=Max("owner_embargo_until"))["until"]:
+            permissions.set_owner_embargo([site.pk], until, self._actor)
 
     def _widen(self, site: Site, url: str) -> Site:
         """Turn a site of single pages into the whole site, which keeps their captures and their owner's answer."""

@@ -21,7 +21,7 @@ def archive_sites_and_replay_one(archive, browser, page, penny, sam):
     page.get_by_label("Election: candidates").check()
     page.get_by_role("button", name="Create the collection").click()
 
-    page.get_by_role("link", name="Nominate a site").click()
+    page.get_by_role("link", name="Add a site").click()
     page.get_by_label("Address of the site").fill(penny.url())
     page.get_by_label("Producer optional").fill("Placeholder, Penny")
     page.get_by_label("Producer type").select_option(label="Candidate")

@@ -64,7 +64,7 @@ def test_a_public_nomination_goes_through_the_queue_to_an_approved_site(archive,
     expect(visitor.locator(".badge")).to_have_text("Approved")
     expect(visitor.get_by_text("to a depth of 3 levels")).to_be_visible()
 
-    page.get_by_role("link", name="Nominate a site").click()
+    page.get_by_role("link", name="Add a site").click()
     bookmarklet = page.get_by_role("link", name="Add to Vote").get_attribute("href")
     page.goto(home.url() + "news")
     with page.context.expect_page() as opened:

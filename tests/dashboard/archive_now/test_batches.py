@@ -20,6 +20,7 @@ from collection.sites.states import deactivate
 from dashboard.archive_now import batches
 from dashboard.archive_now.pasted import read_addresses
 from dashboard.archive_now.progress import entries_of
+from dashboard.pipeline import by_last_capture
 from qa.checks.runner import check_waiting
 from qa.models import Finding
 from tests.support import make
@@ -116,6 +117,22 @@ def test_a_strangers_site_is_not_touched_but_its_owners_refusal_holds(collection
     permissions.record_answer([theirs.pk], "refused", None)
     link = paste(collection, ARTICLES[0], by=cast.user("curator"))
     assert link.pages.get().site.collection == collection and not theirs.captures.exists()
+
+
+@pytest.mark.parametrize(
+    "ending", [lambda c: deactivate(c.sites.all(), None), lambda c: close(c, None)], ids=["inactive", "closed"]
+)
+def test_a_refusal_of_some_articles_holds_for_the_next(collection, ending):
+    permissions.record_answer([paste(collection, ARTICLES[0]).pages.get().site_id], "refused", None)
+    ending(collection)
+    assert paste(None, ARTICLES[1]).pages.get().site.permission.answer == "refused"
+
+
+def test_an_article_does_not_hide_that_its_site_failed(collection):
+    site = make.approved_site(collection, "https://news.example/")
+    site.captures.create(state="failed", crawl_settings={})
+    paste(collection, ARTICLES[0])
+    assert list(by_last_capture(Site.objects.all(), "failed")) == [site]
 
 
 def test_a_listing_opens_nothing_that_its_home_keeps_closed(collection, cast, web, reader):
