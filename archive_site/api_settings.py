@@ -52,6 +52,8 @@ SPECTACULAR_SETTINGS = {
         "PullState": "acquisition.models.Pull.State",
         "PulledFileState": "acquisition.models.PulledFile.State",
         "SiteState": "collection.models.Site.State",
+        "TaskState": "collection.models.Task.State",
+        "ScopeShortcut": "collection.api.bulk.SCOPES",
         "DecisionState": "appraisal.models.SuggestionDecision.State",
         "ExplorationState": "appraisal.models.Exploration.State",
         "SourceState": "appraisal.models.Source.State",

@@ -23,6 +23,7 @@ urlpatterns = [
     path("staff/links/<int:pk>/revoke/", archive_now.revoke_link, name="revoke_link"),
     path("shared/<slug:key>/", archive_now.shared, name="shared"),
     path("staff/audit/", audit.audit_log, name="audit_log"),
+    path("staff/sites/", sites.site_list, name="site_list"),
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
     path("health", health.health, name="health"),

@@ -7,7 +7,7 @@ import django_filters
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from collection.models import Collection, Field, FormerName, Nomination, Producer, Sample, Site
+from collection.models import Collection, Field, FormerName, Nomination, Producer, ProducerType, Sample, Site
 from collection.schema.groups import Group
 from collection.sites.producers import FOUND, having_site
 from collection.sites.tags import tagged, tags_in
@@ -76,29 +76,30 @@ class ProducerFilters(django_filters.FilterSet):
 
 
 class WithinCollection(django_filters.FilterSet):
-    """Filters for one collection's sites or producers, which offer its own types and tags.
+    """Filters for some collections' sites or producers, which offer their own types and tags.
 
     `value` and `sample` come by links from the coverage and sample pages, and show only while they are in use.
     """
 
-    def __init__(self, data: Any, queryset: QuerySet, collection: Collection) -> None:
+    def __init__(self, data: Any, queryset: QuerySet, *collections: Collection) -> None:
         super().__init__(data, queryset)
         self._of_sites = queryset.model is Site
         self._via = "producer__" if self._of_sites else ""
-        types = list(collection.producer_types.values_list("slug", "name"))
+        types = list(dict(ProducerType.objects.filter(collection__in=collections).values_list("slug", "name")).items())
         untyped = {"null_label": _("Not known"), "null_value": "-"}
         self._offer("type", _("Producer type"), types, field_name=f"{self._via}type__slug", **untyped)
         if self._of_sites:
-            tags = dict.fromkeys(filter(None, [*tags_in(collection.sites.all())[:MAX_TAGS_OFFERED], data.get("tag")]))
+            sites = Site.objects.filter(collection__in=collections)
+            tags = dict.fromkeys(filter(None, [*tags_in(sites)[:MAX_TAGS_OFFERED], data.get("tag")]))
             self._offer("tag", _("Tag"), [(tag, tag) for tag in tags], method="by_tag")
         if asked := data.get("value"):
             pk, _colon, value = asked.partition(":")
-            field = Field.objects.filter(producer_type__collection=collection, pk=id_in(pk)).first()
+            field = Field.objects.filter(producer_type__collection__in=collections, pk=id_in(pk)).first()
             self._group = field and Group(field, value)
             choices: list[Any] = [(asked, value or _("Not known"))] if field else [("", "")]
             self._offer("value", field.label if field else _("Field"), choices, method="by_value")
         if asked := data.get("sample"):
-            self._sample: Sample | None = collection.samples.filter(pk=id_in(asked)).first()
+            self._sample: Sample | None = Sample.objects.filter(collection__in=collections, pk=id_in(asked)).first()
             choices = [(asked, self._sample)] if self._sample else [("", "")]
             self._offer("sample", _("Sample"), choices, method="by_sample")
 

@@ -61,6 +61,13 @@ def abilities(user: Visitor, collection: Collection) -> set[Ability]:
     return _by_role(user, collection) - ({Ability.NOMINATE} if collection.closed_at else set())
 
 
+def abilities_anywhere(user: Visitor) -> set[Ability]:
+    """Return the abilities that the user has in at least one collection."""
+    if user.is_superuser:
+        return set(Ability)
+    return _of_roles(user.roles.all()) if isinstance(user, User) else set()
+
+
 def require(user: Visitor, ability: Ability, collection: Collection) -> None:
     if ability not in _by_role(user, collection):
         raise PermissionDenied
@@ -71,7 +78,11 @@ def _by_role(user: Visitor, collection: Collection) -> set[Ability]:
         return set(Ability)
     if not isinstance(user, User):
         return set()
-    names = set(user.roles.filter(collection=collection).values_list("name", flat=True))
+    return _of_roles(user.roles.filter(collection=collection))
+
+
+def _of_roles(roles: QuerySet[Role]) -> set[Ability]:
+    names = set(roles.values_list("name", flat=True))
     return {ability for ability, holders in _HOLDERS.items() if holders & names}
 
 

@@ -89,6 +89,7 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/nominations/merge/", nominations.merge, name="merge_nominations"),
     path("staff/collections/<slug:slug>/nominations/yours/", nominations.own, name="own_nominations"),
     path("staff/collections/<slug:slug>/settings/public-form/", nominating.public_form_settings, name="public_form"),
+    path("staff/nominations/", nominations.queue, name="queue"),
     path("staff/nominations/<int:pk>/", nominations.review, name="nomination"),
     path("staff/profile-sentence/", nominating.sentence, name="profile_sentence"),
     path("staff/sites/<int:pk>/decide/", nominations.decide_site, name="decide_site"),

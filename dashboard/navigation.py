@@ -93,6 +93,13 @@ COLLECTION_TABS = [
     ]),
 ]
 
+ALL_COLLECTIONS = [
+    SubTab(_("Sites"), "site_list", "sites/"),
+    SubTab(_("Nominations"), "collection:queue", "nominations/", (Ability.DECIDE,)),
+    SubTab(_("Review queue"), "qa:queue", "quality/", _CAPTURE),
+    SubTab(_("Inbox"), "notification:inbox", "inbox/", _CURATE),
+]
+
 ADMINISTRATION = [
     SubTab(_("People"), "collection:people", "people/ tokens/all/ administration/sign-in/"),
     SubTab(_("Mail"), "notification:mail", "mail/"),

@@ -20,6 +20,7 @@ urlpatterns = [
     path(_TAB + "letters/", setup.letter_list, name="letters"),
     path(_TAB + "blanket-permissions/", setup.blanket_list, name="blankets"),
     path(_TAB + "settings/", setup.settings_page, name="settings"),
+    path("staff/inbox/", inbox.inbox_list, name="inbox"),
     path("staff/mail/", mail.mail_page, name="mail"),
     path("staff/rounds/<int:pk>/", rounds.round_page, name="round"),
     path("staff/notices/<int:pk>/", notices.notice_page, name="notice"),

@@ -1,6 +1,7 @@
 """Publishing from the pages. Each asks first, from the plan that it then carries out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -15,6 +16,7 @@ from catalog.models import Record
 from catalog.records.publication import Plan, carry_out, plan_publication
 from collection.models import Collection, Site
 from collection.permissions import Ability, abilities, collection_for, signed_in, site_for
+from collection.sites.bulk import collections_of
 from core.web.confirmation import Group, Question, ask_first
 
 
@@ -36,6 +38,28 @@ def publish_sites(request: HttpRequest, collection: Collection, sites: QuerySet[
     chosen = Site.objects.filter(pk__in=sites.values("pk"))
     unapproved = list(chosen.filter(record=None).order_by("pk").values_list("url", flat=True))
     return publish_chosen(request, collection, Record.objects.filter(site__in=chosen), unapproved=unapproved)
+
+
+def publish_across(request: HttpRequest, sites: QuerySet[Site]) -> HttpResponse:
+    """Publish the records of sites in any collections, after one question. It launches none of them."""
+    back_url = request.get_full_path()
+    plans = []
+    groups = []
+    for collection in collections_of(sites):
+        own = Site.objects.filter(pk__in=sites.values("pk"), collection=collection)
+        plan = plan_publication(collection, Record.objects.filter(site__in=own), launching=False)
+        plan.unapproved = list(own.filter(record=None).order_by("pk").values_list("url", flat=True))
+        plans.append(plan)
+        groups += [replace(each, heading=f"{collection}: {each.heading}") for each in question_for(plan, "").groups]
+    if not plans:
+        messages.error(request, _("Tick at least one record or approved site."))
+    elif count := sum(len(plan.due) for plan in plans):
+        title = ngettext("Publish %d record", "Publish %d records", count) % count
+        if asking := ask_first(request, replace(question_for(plans[0], back_url), title=f"{title}?", groups=groups)):
+            return asking
+    for plan in plans:
+        messages.success(request, f"{plan.collection}: {carry_out(plan, signed_in(request))}")
+    return redirect(back_url)
 
 
 def publish_chosen(

@@ -1,5 +1,6 @@
 import django_filters
 from django.db import transaction
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -15,6 +16,7 @@ from collection.models import Event, Seed, Site
 from collection.permissions import Ability, may_curate, signed_in
 from collection.sites import credentials, states
 from collection.sites.edits import MAX_NOTES
+from collection.sites.listings import once_each
 from collection.sites.merge import merge_sites
 from collection.sites.seeds import add_seed, date_seed, make_main, remove_seed
 from collection.sites.tags import clean_tags
@@ -158,6 +160,14 @@ class Sites(CollectionBound):
         producer = IdFilter("producer_id")
         priority = None  # the API's name for it is the item's own
         high_priority = django_filters.BooleanFilter()
+        once = django_filters.BooleanFilter(label="Show a site that several collections list only once", method="keep")
+
+        def keep(self, sites: QuerySet[Site], name: str, value: bool) -> QuerySet[Site]:
+            return sites
+
+        def filter_queryset(self, sites: QuerySet[Site]) -> QuerySet[Site]:
+            matching = super().filter_queryset(sites)  # first, since a listing may match where its home does not
+            return once_each(matching) if self.form.cleaned_data["once"] else matching
 
     queryset = Site.objects.prefetch_related(
         "collection",

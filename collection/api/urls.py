@@ -1,6 +1,7 @@
 from rest_framework.routers import SimpleRouter
 
 from collection.api import (
+    bulk,
     collections,
     fields,
     nominations,
@@ -11,6 +12,7 @@ from collection.api import (
     scope_rules,
     seedlists,
     sites,
+    tasks,
 )
 
 router = SimpleRouter()
@@ -25,6 +27,8 @@ router.register("roles", people.Roles)
 router.register("group-roles", people.GroupRoles, "group-role")
 router.register("invitations", people.Invitations)
 router.register("sites", sites.Sites)
+router.register("sites", bulk.BulkChanges, basename="sites")
+router.register("tasks", tasks.Tasks)
 router.register("seeds", sites.Seeds)
 router.register("producers", producers.Producers)
 router.register("contacts", producers.Contacts)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -20,7 +21,6 @@ from core.jobs import enqueue_on_commit
 
 SHORT = 1000  # items, up to which work is done at once
 KEPT = timedelta(days=7)
-_JOB = "collection.tasks.run_tasks"
 
 
 def start(function: Callable[[Run], Result], title: str, total: int, actor: Actor, **given: Any) -> Task:
@@ -72,20 +72,24 @@ def add(
         ability=ability.value if ability else "",
         starter_id=actor.pk if actor else None,
         origin=who(actor),
-        language=translation.get_language(),
+        language=translation.get_language() or settings.LANGUAGE_CODE,
         total=total,
     )
     data.save(force_insert=True)
     if total > SHORT:  # the periodic job finds a short one that its starter dropped
-        enqueue_on_commit(_JOB)
+        wake_worker()
     return data.task
+
+
+def wake_worker() -> None:
+    enqueue_on_commit("collection.tasks.run_tasks")
 
 
 def try_again(task: Task) -> None:
     """Let a task that failed carry on from where it stopped."""
     failed = Task.objects.filter(pk=task.pk, state=Task.State.FAILED)
     if failed.update(state=Task.State.WAITING, tries=0, message="", ended_at=None, is_seen=False):
-        enqueue_on_commit(_JOB)
+        wake_worker()
 
 
 def tasks_for(user: User) -> QuerySet[Task]:

@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from collection.forms.profiles import ProfileForm
@@ -13,15 +12,14 @@ from collection.forms.values import OwnFieldsMixin
 from collection.models import Collection, Contact, Field, Producer, ProducerType, Seed, Site
 from collection.models.producers import MAX_NAME
 from collection.profiles.crawl_settings import usual_profile
-from collection.profiles.inherited import default_frequencies, default_frequency
+from collection.profiles.inherited import default_frequency
 from collection.schema.values import stored_values
-from collection.sites import credentials, edits, states
+from collection.sites import credentials, edits
 from collection.sites.namesakes import named_like
 from collection.sites.producers import FOUND
 from collection.sites.seed_keys import clean_seed
 from collection.sites.tags import clean_tags
 from collection.timeline import Actor
-from core.batches import batches
 from core.optimistic_locking import ConflictError, mark, marks_of
 from core.web.fields import DayField, MarksField
 from crawler.urls import MAX_SEED_LENGTH
@@ -147,67 +145,6 @@ class CaptureForm(forms.Form):
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(label=_("Reason"), max_length=500, required=False)
-
-
-class BulkForm(forms.Form):
-    """Changes to many sites. What is left empty stays as it is."""
-
-    _KEEP = ("", _("Leave as it is"))
-
-    add_tags = TagsField(_("Add tags"))
-    remove_tags = TagsField(_("Remove tags"))
-    priority = forms.ChoiceField(
-        label=_("Priority"), required=False, choices=[_KEEP, ("high", _("High")), ("normal", _("Normal"))]
-    )
-    type = forms.ModelChoiceField(
-        ProducerType.objects.none(),
-        label=_("Producer type"),
-        required=False,
-        empty_label=_KEEP[1],
-        help_text=_("A site with values in another type's fields keeps its type: change it on its own page."),
-    )
-    bucket = forms.ChoiceField(label=_("Frequency"), required=False)
-    standing = forms.ChoiceField(
-        label=_("Capturing"),
-        required=False,
-        choices=[_KEEP, ("deactivate", _("Deactivate the approved ones")), ("reactivate", _("Reactivate"))],
-    )
-    reason = forms.CharField(label=_("Reason for deactivating"), max_length=500, required=False)
-
-    def __init__(self, collection: Collection, data: Any = None) -> None:
-        super().__init__(data)
-        self._buckets = {bucket.slug: bucket for bucket in collection.buckets.all()}
-        self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
-        usual = ("(usual)", _("Default: %s") % default_frequencies(collection))
-        self.fields["bucket"].choices = [self._KEEP, usual, *self._buckets.items()]  # type: ignore[attr-defined]
-        self.kept_their_type: list[Producer] = []
-
-    def clean(self) -> None:
-        if not self.errors and not any(value for name, value in self.cleaned_data.items() if name != "reason"):
-            raise forms.ValidationError(_("Choose something to change."))
-
-    def opened_among(self, chosen: QuerySet[Site]) -> list[Site]:
-        """Return the sites that saving would make public."""
-        producers = Producer.objects.filter(sites__in=chosen.exclude(state=Site.State.MERGED).values("pk"))
-        return edits.launched_by_type(edits.with_values(producers, False), self.cleaned_data["type"])
-
-    def save(self, chosen: QuerySet[Site], actor: Actor) -> None:
-        data = self.cleaned_data
-        # The ids are read first: a change may take a site out of the filters that chose it.
-        for batch in batches(list(chosen.exclude(state=Site.State.MERGED).values_list("pk", flat=True))):
-            some = Site.objects.filter(pk__in=batch)
-            if data["add_tags"] or data["remove_tags"]:
-                edits.retag(some, data["add_tags"], data["remove_tags"], actor)
-            if data["priority"]:
-                edits.set_priority(some, data["priority"] == "high", actor)
-            if data["type"]:
-                self.kept_their_type += edits.set_type(Producer.objects.filter(sites__in=batch), data["type"], actor)
-            if data["bucket"]:
-                edits.set_bucket(some, self._buckets.get(data["bucket"]), actor)
-            if data["standing"] == "deactivate":
-                states.deactivate(some, actor, data["reason"])
-            elif data["standing"]:
-                states.reactivate(some, actor)
 
 
 def bucket_field(collection: Collection, kind: ProducerType | None) -> forms.ModelChoiceField:

@@ -1,7 +1,7 @@
 """Editing the details of a site and its producer, one at a time or in bulk."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from collection.audit.log import Kind, record_by_site
 from collection.models import Bucket, Event, Field, FieldValue, Producer, ProducerType, Site
 from collection.profiles import Profile
-from collection.profiles.crawl_settings import bucket_id_of
+from collection.profiles.crawl_settings import bucket_id_of, profile_of
 from collection.profiles.defaults import announce_setup_change
 from collection.profiles.descriptions import describe
 from collection.profiles.inherited import default_frequencies
@@ -150,6 +150,24 @@ def set_profiles(profiles: Mapping[int, Profile], actor: Actor, source: str) -> 
         record_by_site(dict(lines), Kind.SETTING, "listed-profile", actor)
         announce_setup_change(batch, actor)
         sites_adjusted.send(Site, site_ids=batch, actor=actor)
+
+
+@transaction.atomic
+def change_profiles(sites: QuerySet[Site], change: Callable[[Profile], Profile], actor: Actor) -> None:
+    """Change the profile that each site has or follows. A site for which that makes no difference is left alone."""
+    for batch in batches(locked_ids(sites)):
+        alike: dict[str, tuple[Profile, list[int]]] = {}
+        for site in Site.objects.filter(pk__in=batch).select_related("collection", "producer__type"):
+            new = change(profile_of(site))
+            if new != profile_of(site):
+                alike.setdefault(repr(new), (new, []))[1].append(site.pk)
+        for profile, site_ids in alike.values():
+            update(site_ids, profile=profile)
+            text = f"{LABELS['profile']}: {describe(profile).removesuffix('.')}"
+            note(site_ids, actor, "profile", text, f"{LABELS['profile']}: {_in_words(profile)}")
+        if changed := [pk for _profile, site_ids in alike.values() for pk in site_ids]:
+            announce_setup_change(changed, actor)
+            sites_adjusted.send(Site, site_ids=changed, actor=actor)
 
 
 def launched_by_type(producers: QuerySet[Producer], kind: ProducerType | None) -> list[Site]:

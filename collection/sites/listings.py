@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from collection.models import Collection, Site
 from core.batches import batches
@@ -26,3 +26,9 @@ def homes_of(site_ids: Iterable[int]) -> dict[int, int]:
     """Return, for those of the sites that are listings, the id of each one's home by its own."""
     pairs = listings().values_list("pk", "listing_of")
     return {pk: home for batch in batches(site_ids) for pk, home in pairs.filter(pk__in=batch)}
+
+
+def once_each(sites: QuerySet[Site]) -> QuerySet[Site]:
+    """Leave out the listings of a site that is among these already, at its home or by an earlier listing."""
+    same = Q(pk=OuterRef("listing_of")) | Q(listing_of=OuterRef("listing_of"), pk__lt=OuterRef("pk"))
+    return sites.filter(Q(listing_of=None) | ~Exists(sites.filter(same)))

@@ -10,20 +10,20 @@ from django.urls import reverse
 
 from collection.information import as_html, footer_pages
 from collection.models import Collection, InformationPage, Task
-from collection.permissions import Ability, abilities, collections_for
+from collection.permissions import Ability, abilities, abilities_anywhere, collections_for
 
 register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
-def abilities_in(context: template.RequestContext, collection: Collection) -> dict[str, bool]:
-    """Return the user's abilities, for {% abilities_in collection as can %} and then {% if can.decide %}."""
-    return {ability.value: True for ability in abilities(context["request"].user, collection)}
+def abilities_in(context: template.RequestContext, collection: Collection | None) -> dict[str, bool]:
+    """Return the user's abilities, for {% abilities_in collection as can %} and then {% if can.decide %}.
 
-
-@register.filter
-def has_staff_role(user: User) -> bool:
-    return user.is_superuser or collections_for(user, Ability.VIEW).exists()
+    With None, they are those in any collection.
+    """
+    user = context["request"].user
+    held = abilities(user, collection) if collection else abilities_anywhere(user)
+    return {ability.value: True for ability in held}
 
 
 @register.filter

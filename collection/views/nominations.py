@@ -39,6 +39,7 @@ from collection.schema.values import values_of
 from collection.sites.overlaps import sites_covering
 from collection.sites.states import described
 from collection.timeline import Actor
+from collection.views.reach import Reach, list_args, works_across
 from collection.views.sites import merge_if_confirmed
 from core.text import some_of
 from core.web.confirmation import Group, Question, ask_first
@@ -62,9 +63,12 @@ class QueueFilters(NominationFilters):
         coerce=lambda word: word == "no",
     )
 
-    def __init__(self, collection: Collection, data: Any, rows: QuerySet[Nomination]) -> None:
+    def __init__(self, collection: Collection | None, data: Any, rows: QuerySet[Nomination]) -> None:
         super().__init__(data, rows)
-        self.filters["type"].queryset = collection.producer_types.all()
+        if collection:
+            self.filters["type"].queryset = collection.producer_types.all()
+        else:
+            del self.filters["type"]
 
 
 def _brief(text: str | None) -> str:
@@ -84,8 +88,8 @@ def _columns(request: HttpRequest) -> list[Column]:
     ]
 
 
-def _rows(collection: Collection) -> QuerySet[Nomination]:
-    rows = Nomination.objects.filter(site__collection=collection).annotate(latest=_of_latest_message("text"))
+def _rows(*collections: Collection) -> QuerySet[Nomination]:
+    rows = Nomination.objects.filter(site__collection__in=collections).annotate(latest=_of_latest_message("text"))
     return rows.select_related("site__producer__type", "nominator", "guest")
 
 
@@ -93,27 +97,40 @@ def _of_latest_message(column: str) -> Subquery:
     return Subquery(NominationMessage.objects.filter(nomination=OuterRef("pk")).order_by("-pk").values(column)[:1])
 
 
-def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
-    collection = collection_for(request.user, Ability.DECIDE if request.method == "POST" else Ability.VIEW, slug)
+def queue(request: HttpRequest, slug: str | None = None) -> HttpResponseBase:
+    reach = Reach(request, Ability.VIEW if slug else Ability.DECIDE, slug, "site__collection")
+    rows = _rows(*reach.collections)
     asked = {"state": Nomination.State.PENDING} | request.GET.dict()
     columns = _columns(request)
     if "export" not in request.GET:  # on the screen, width is scarce
         said = Column("reason", _("Reason, or latest message"), lambda n: _brief(n.latest or n.reason), style="name")
         hidden = ("latest", "state") if asked["state"] else ("latest",)
         columns = [said if column.key == "reason" else column for column in columns if column.key not in hidden]
-    listing = Listing(request, QueueFilters(collection, asked, _rows(collection)), columns, "date", ids_first=True)
-    if request.POST.get("action") == "merge":
-        ids = list(listing.selected().values_list("pk", flat=True)[: MAX_MERGED + 1])
-        return redirect(reverse("collection:merge_nominations", args=[slug]) + "?" + urlencode({"id": ids}, True))
+    filters = reach.filters(QueueFilters(reach.collection, asked, rows))
+    listing = Listing(request, filters, reach.columns(columns), "date", ids_first=True)
     if request.method == "POST":
-        question = _before_rejecting(request, listing.selected())
-        if question and (page := ask_first(request, question, collection=collection)):
+        chosen = reach.permitted(listing.selected(), Ability.DECIDE)
+        if request.POST.get("action") == "merge":
+            return _to_merging(request, chosen)
+        question = _before_rejecting(request, chosen)
+        if question and (page := ask_first(request, question, collection=reach.collection)):
             return page
-        decide(request, listing.selected())
+        decide(request, chosen)
         return redirect(request.get_full_path())
-    returned = _rows(collection).filter(state=Nomination.State.RETURNED).count()
-    context = {"collection": collection, "returned": returned, "state": asked["state"]}
-    return listing.respond("collection/nominations/queue.html", context, f"{slug}-nominations")
+    context = reach.context | {
+        "returned": rows.filter(state=Nomination.State.RETURNED).count(),
+        "state": asked["state"],
+    }
+    return listing.respond("collection/nominations/queue.html", context, reach.export_name("nominations"))
+
+
+def _to_merging(request: HttpRequest, chosen: QuerySet[Nomination]) -> HttpResponse:
+    slugs = dict(chosen.values_list("pk", "site__collection__slug")[: MAX_MERGED + 1])
+    if len(set(slugs.values())) != 1:
+        messages.error(request, _("Tick from 1 to %d nominations, all of one collection.") % MAX_MERGED)
+        return redirect(request.get_full_path())
+    address = reverse("collection:merge_nominations", args=[next(iter(slugs.values()))])
+    return redirect(f"{address}?{urlencode({'id': list(slugs)}, True)}")
 
 
 def _before_rejecting(request: HttpRequest, chosen: QuerySet[Nomination]) -> Question | None:
@@ -317,10 +334,11 @@ def _act(request: HttpRequest, nomination: Nomination, form: AdjustmentForm) -> 
     if not decide(request, Nomination.objects.filter(pk=nomination.pk)) or request.POST["action"] == "reconsider":
         return redirect(nomination)
     collection = nomination.site.collection
-    waiting = Nomination.objects.filter(site__collection=collection, state=Nomination.State.PENDING).order_by("pk")
+    collections = collections_for(request.user, Ability.DECIDE) if works_across(request) else [collection]
+    waiting = Nomination.objects.filter(site__collection__in=collections, state=Nomination.State.PENDING).order_by("pk")
     following = waiting.filter(pk__gt=nomination.pk).first() or waiting.first()
     if not following:
-        return redirect("collection:queue", collection.slug)
+        return redirect("collection:queue", *list_args(request, collection))
     text = _("You have decided on %(last)s. This is the next nomination in the queue.")
     messages.info(request, text % {"last": nomination.site})
     return redirect(following)

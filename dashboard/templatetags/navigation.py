@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 from django import template
 from django.urls import reverse
 
-from collection.models import Collection
-from collection.permissions import abilities
-from dashboard.navigation import ADMINISTRATION, COLLECTION_TABS, SubTab, sub_tab_of
-from notification.incoming.inbox import inbox_of
+from collection.models import Collection, Nomination
+from collection.permissions import Ability, abilities, abilities_anywhere, collections_for
+from dashboard.navigation import ADMINISTRATION, ALL_COLLECTIONS, COLLECTION_TABS, SubTab, sub_tab_of
+from notification.incoming.inbox import inbox_of, visible_to
 from notification.models import Incoming
+from qa.models import Case
 
 register = template.Library()
 
@@ -53,3 +54,25 @@ def _link(sub_tab: SubTab, collection: Collection, user: Any, is_current: bool) 
 def administration_tabs(context: template.RequestContext) -> list[Link]:
     current = sub_tab_of(context["request"].path, ADMINISTRATION)
     return [Link(str(each.label), reverse(each.view), each == current) for each in ADMINISTRATION]
+
+
+@register.simple_tag(takes_context=True)
+def all_collections_tabs(context: template.RequestContext) -> list[Link]:
+    """Return the lists that cover all of the user's collections, each with the number of things that wait in it."""
+    user = context["request"].user
+    current = sub_tab_of(context["request"].path, ALL_COLLECTIONS)
+    held = abilities_anywhere(user)
+    waiting = {
+        "collection:queue": Nomination.objects.filter(
+            state=Nomination.State.PENDING, site__collection__in=collections_for(user, Ability.DECIDE)
+        ),
+        "qa:queue": Case.objects.filter(site__collection__in=collections_for(user, Ability.REVIEW)),
+        "notification:inbox": visible_to(user).filter(state=Incoming.State.PENDING),
+    }
+    links = []
+    for each in ALL_COLLECTIONS:
+        if each.is_for(held):
+            count = waiting[each.view].count() if each.view in waiting else 0
+            query = "?state=pending" if count and each.view == "notification:inbox" else ""
+            links.append(Link(str(each.label), reverse(each.view) + query, each == current, count))
+    return links

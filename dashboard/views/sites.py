@@ -1,33 +1,29 @@
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import django_filters
-from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Prefetch, QuerySet
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.translation import get_language, ngettext
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.captures.on_demand import capture_now
 from acquisition.models import Capture
 from acquisition.views.captures import announce_captures, announce_held
 from catalog.models import Record
-from catalog.views.publication import publish_sites
+from catalog.views.publication import publish_across, publish_sites
 from collection.filters import SiteFilters, WithinCollection
-from collection.forms.sites import BulkForm
 from collection.models import Bucket, Collection, Nomination, Site, SitePassword
 from collection.permissions import (
     Ability,
     Visitor,
-    collection_for,
     collections_for,
     may_curate,
-    require,
     signed_in,
     site_for,
 )
@@ -35,14 +31,14 @@ from collection.profiles.crawl_settings import bucket_id_of, profile_of
 from collection.profiles.descriptions import describe
 from collection.schema.values import values_of
 from collection.sites.credentials import problem_with
+from collection.sites.listings import once_each
 from collection.sites.producers import FOUND
 from collection.views.nominations import decide
-from collection.views.sites import ask_before_opening
-from core.text import some_of
-from core.web.form_errors import succeeds
+from collection.views.reach import Reach
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import state_badge
 from dashboard.pipeline import by_last_capture, stages_of, with_last_capture
+from dashboard.views import bulk_change
 
 CAPTURES_SHOWN = 10
 SIBLINGS_SHOWN = 10
@@ -98,55 +94,53 @@ COLUMNS = [
 ]
 
 
-def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
-    collection = collection_for(request.user, Ability.VIEW, slug)
-    sites = with_last_capture(collection.sites.select_related("producer__type", "record"))
-    listing = Listing(request, Filters(request.GET, sites, collection), COLUMNS, "site", ids_first=True)
-    if request.POST.get("action") in ("change", "apply"):
-        return _change(request, collection, listing.selected())
-    if request.POST.get("action") == "publish":
-        require(request.user, Ability.CATALOGUE, collection)
-        return publish_sites(request, collection, listing.selected())
+class OnceFilters(Filters):
+    def filter_queryset(self, sites: QuerySet[Site]) -> QuerySet[Site]:
+        return once_each(super().filter_queryset(sites))
+
+
+def site_list(request: HttpRequest, slug: str | None = None) -> HttpResponseBase:
+    reach = Reach(request, Ability.VIEW, slug)
+    sites = with_last_capture(reach.rows(Site.objects.select_related("producer__type", "record")))
+    if slug:
+        filters = Filters(request.GET, sites, *reach.collections)
+    else:
+        visible = reach.rows(Site.objects.only("collection", "listing_of"))
+        sites = sites.prefetch_related(Prefetch("listings", visible), Prefetch("listing_of__listings", visible))
+        filters = reach.filters(OnceFilters(request.GET, sites, *reach.collections))
+    columns = reach.columns(COLUMNS, partial(_collections_of, reach.collections))
+    listing = Listing(request, filters, columns, "site", ids_first=True)
     if request.method == "POST":
-        _act(request, collection, listing.selected())
-        return redirect(request.get_full_path())
-    return listing.respond("dashboard/sites.html", {"collection": collection}, f"{slug}-sites")
+        return _act(request, reach, listing.selected()) or redirect(request.get_full_path())
+    return listing.respond("dashboard/sites.html", reach.context, reach.export_name("sites"))
 
 
-def _act(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> None:
+def _collections_of(visible: list[Collection], site: Site) -> str:
+    """Name the row's own collection, and then the user's others that have the site."""
+    home = site.listing_of or site
+    ids = {home.collection_id, *(each.collection_id for each in home.listings.all())}
+    having = sorted((each for each in visible if each.pk in ids), key=lambda each: each.pk != site.collection_id)
+    return "; ".join(each.title for each in having)
+
+
+def _act(request: HttpRequest, reach: Reach, chosen: QuerySet[Site]) -> HttpResponse | None:
+    """Do what the button says with the chosen sites, or return its second step."""
+    chosen = chosen.prefetch_related(None)
     match request.POST.get("action"):
+        case "change" | "apply":
+            return bulk_change.change(request, reach, reach.permitted(chosen, Ability.CURATE))
+        case "publish" if reach.collection:
+            return publish_sites(request, reach.collection, reach.permitted(chosen, Ability.CATALOGUE))
+        case "publish":
+            return publish_across(request, reach.permitted(chosen, Ability.CATALOGUE))
         case "capture":
-            require(request.user, Ability.CAPTURE, collection)
+            sites = reach.permitted(chosen, Ability.CAPTURE)
             announce_captures(request, len(capture_now(sites, signed_in(request))))
             announce_held(request, sites)
         case "approve":
-            require(request.user, Ability.DECIDE, collection)
+            sites = reach.permitted(chosen, Ability.DECIDE)
             decide(request, Nomination.objects.filter(site__in=sites.values("pk")))
-
-
-def _change(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
-    """Ask what to change about the ticked sites, and then change it."""
-    require(request.user, Ability.CURATE, collection)
-    sites = sites.exclude(state=Site.State.MERGED)  # they are closed to changes
-    if not (count := sites.count()):
-        messages.error(request, _("Tick at least one site."))
-        return redirect(request.get_full_path())
-    form = BulkForm(collection, request.POST if request.POST["action"] == "apply" else None)
-    if form.is_valid() and (page := ask_before_opening(request, collection, form.opened_among(sites))):
-        return page
-    if not succeeds(form, lambda: form.save(sites, signed_in(request))):
-        ticked = {name: request.POST.getlist(name) for name in ("id", "everything")}
-        context = {"collection": collection, "form": form, "count": count, "first": sites[:5], "ticked": ticked}
-        return render(request, "dashboard/sites_change.html", context)
-    messages.success(request, ngettext("Saved for %d site.", "Saved for %d sites.", count) % count)
-    if left := form.kept_their_type:
-        text = ngettext(
-            "%d kept its type, because it has field values:",
-            "%d kept their type, because they have field values:",
-            len(left),
-        )
-        messages.warning(request, f"{text % len(left)} {some_of(left)}")
-    return redirect(request.get_full_path())
+    return None
 
 
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:

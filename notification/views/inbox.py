@@ -17,7 +17,8 @@ from access.policy.effects import name_of
 from access.views.takedowns import take_down_or_ask
 from collection.filters import SiteSearch
 from collection.models import Collection, Contact, Site
-from collection.permissions import Ability, collection_for, require, signed_in
+from collection.permissions import Ability, collection_for, collections_for, require, signed_in
+from collection.views.reach import Reach, list_args
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on
 from core.web.ids import id_in
@@ -26,7 +27,6 @@ from notification.filters import InboxFilters
 from notification.forms.staff import GrantTakedownForm, ReplyDecisionForm
 from notification.incoming import inbox, waiting_replies
 from notification.models import Incoming
-from notification.responses import outcomes
 from notification.templatetags.notices import standing
 from notification.views.questions import answer_or_ask, report_answer
 
@@ -40,11 +40,19 @@ def _about(item: Incoming) -> object:
     return _("%(site)s and %(count)d more") % {"site": names[0], "count": len(names) - 1} if names[1:] else names[0]
 
 
-def inbox_list(request: HttpRequest, slug: str) -> HttpResponseBase:
-    collection = collection_for(request.user, Ability.CURATE, slug)
-    items = inbox.inbox_of(collection, request.user).defer("text").prefetch_related("sites__producer")
+def _address(item: Incoming, collections: list[Collection]) -> str:
+    """Return a message's page. Mail that matches no site is shown within the first collection."""
+    own = [each for each in collections if item.collection_id in (each.pk, None)]
+    return reverse("notification:incoming", args=[own[0].slug, item.pk]) if own else ""
+
+
+def inbox_list(request: HttpRequest, slug: str | None = None) -> HttpResponseBase:
+    reach = Reach(request, Ability.CURATE, slug)
+    collection = reach.collection
+    everything = inbox.inbox_of(collection, request.user) if collection else inbox.visible_to(request.user)
+    items = everything.defer("text").prefetch_related("sites__producer")
     columns = [
-        Column("subject", _("Subject"), str, "subject", lambda i: reverse("notification:incoming", args=[slug, i.pk])),
+        Column("subject", _("Subject"), str, "subject", lambda item: _address(item, reach.collections)),
         Column("kind", _("Kind"), Incoming.get_kind_display, "kind"),
         Column("from", _("From"), lambda item: item.sender, "sender", style="url"),
         Column("about", _("About"), _about),
@@ -52,7 +60,7 @@ def inbox_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         Column("outcome", _("Outcome"), lambda item: item.outcome),
         Column("received", _("Received"), lambda item: item.received_at, "received_at", style="date"),
     ]
-    listing = Listing(request, InboxFilters(request.GET, items), columns, "-received")
+    listing = Listing(request, reach.filters(InboxFilters(request.GET, items)), reach.columns(columns), "-received")
     if request.method == "POST":
         chosen = listing.selected().filter(state=Incoming.State.PENDING)
         question = _closing_question(request, chosen)
@@ -63,8 +71,8 @@ def inbox_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         else:
             messages.error(request, _("Tick at least one message that is still to do."))
         return redirect(request.get_full_path())
-    context = {"collection": collection, "has_any": inbox.inbox_of(collection, request.user).exists()}
-    return listing.respond("notification/inbox.html", context, f"{slug}-inbox")
+    context = reach.context | {"has_any": everything.exists()}
+    return listing.respond("notification/inbox.html", context, reach.export_name("inbox"))
 
 
 def _closing_question(request: HttpRequest, chosen: QuerySet[Incoming]) -> Question | None:
@@ -104,7 +112,7 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     extent = Takedown.Extent.SITE if item.is_for_whole_site else Takedown.Extent.URL
     asked_for = {"url": item.url, "extent": extent}
     takedown = GrantTakedownForm(request.POST if action == "take-down" else None, initial=asked_for)
-    to_inbox = redirect(reverse("notification:inbox", args=[collection.slug]) + "?state=pending")
+    to_inbox = redirect(reverse("notification:inbox", args=list_args(request, collection)) + "?state=pending")
     if decision.is_valid():
         given = dict(decision.cleaned_data)
         site_ids = given.pop("sites", [site.pk for site in sites])
@@ -132,16 +140,24 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         messages.success(request, _("The message is closed."))
         return to_inbox
     if action == "file":
-        inbox.file_under(item, get_object_or_404(collection.sites, pk=id_in(request.POST.get("site", ""))), actor)
-        return redirect(request.path)
+        site = get_object_or_404(_sites_for(request, collection, item), pk=id_in(request.POST.get("site", "")))
+        inbox.file_under(item, site, actor)
+        return redirect("notification:incoming", site.collection.slug, pk)
     context = {"collection": collection, "item": item, "sites": sites[:20], "more_sites": len(sites[20:])}
     context |= {"decision": decision, "takedown": takedown, "offered": _suggested_sites(request, collection, item)}
     return render(request, "notification/incoming.html", context)
 
 
+def _sites_for(request: HttpRequest, collection: Collection, item: Incoming) -> QuerySet[Site]:
+    """Return the sites that a message may be filed under. One that matches no site may concern any collection."""
+    collections = [collection] if item.collection_id else collections_for(request.user, Ability.CURATE)
+    return Site.objects.filter(collection__in=collections)
+
+
 def _suggested_sites(request: HttpRequest, collection: Collection, item: Incoming) -> QuerySet[Site]:
     """Return sites to file it under: those searched for, or else those that the sender's address points to."""
-    sites = outcomes.collected(collection).exclude(incoming=item).select_related("producer").order_by("sort_name")
+    sites = _sites_for(request, collection, item).filter(state__in=Site.COLLECTED, listing_of=None)
+    sites = sites.exclude(incoming=item).select_related("producer").order_by("sort_name")
     if words := request.GET.get("q", "").strip():
         return SiteSearch().filter(sites, words)[:10]
     domain = item.sender.rpartition("@")[2]

@@ -1,6 +1,6 @@
 """The review queue, rounds, and the acquisition specialists' worklist."""
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Max
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from collection.api.base import CollectionBound, KnownCollection
-from collection.permissions import Ability, require, signed_in
+from collection.permissions import Ability, collections_for, require, signed_in
 from core.api.serializers import ItemSerializer, checked, last_change
 from qa.filters import CaseFilters, ReferralFilters
 from qa.models import Case, Referral, ReviewRound
@@ -38,6 +38,18 @@ class Cases(CollectionBound):
     filterset_class = CaseFilters
     collection_path = "site__collection"
     ranking = claims.WORST_FIRST
+
+    @extend_schema(request=None, responses={200: CaseSerializer, 204: None})
+    @action(detail=False, methods=["post"], filter_backends=[])
+    def next(self, request: Request) -> Response:
+        """Hold your own next item for 20 minutes, or else the worst free one, in any collection that you review."""
+        user = signed_in(request)
+        if not collections_for(user, Ability.REVIEW).exists():
+            raise PermissionDenied
+        case = claims.take_next(None, user)
+        if not case:
+            return Response(status=status.HTTP_204_NO_CONTENT)
+        return Response(CaseSerializer(self.get_queryset().get(pk=case.pk)).data)
 
     @extend_schema(methods=["POST"], request=AssignmentSerializer)
     @extend_schema(methods=["DELETE"], responses={204: None})

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from acquisition.models import Repair
 from acquisition.repairs.switch import switch_off
 from collection.models import Collection, Role
-from collection.permissions import Ability, abilities
+from collection.permissions import Ability, abilities, collections_for
 from collection.timeline import Actor, note
 from core.web.pieces import person
 from qa.models import Case
@@ -29,8 +29,9 @@ def held_by(user: User) -> Q:
     return Q(holder=user) & (Q(held_until=None) | Q(held_until__gt=timezone.now()))
 
 
-def reviewers_of(collection: Collection) -> QuerySet[User]:
-    roles = collection.roles.filter(name__in=[Role.Name.REVIEWER, Role.Name.CURATOR])
+def reviewers_of(*collections: Collection) -> QuerySet[User]:
+    """Return those who review any of the collections."""
+    roles = Role.objects.filter(collection__in=collections, name__in=[Role.Name.REVIEWER, Role.Name.CURATOR])
     may_review = Q(pk__in=roles.values("user")) | Q(is_superuser=True)
     return User.objects.filter(may_review, is_active=True).order_by("username")
 
@@ -42,9 +43,13 @@ def hold(case: Case, user: User) -> bool:
     return bool(free.update(holder=user, held_until=timezone.now() + HOLD)) or chosen.filter(holder=user).exists()
 
 
-def take_next(collection: Collection, user: User, after: Case | None = None) -> Case | None:
-    """Hold and return the user's own next item, or else the worst that nobody has. `after` is one that they skip."""
-    queue = Case.objects.filter(site__collection=collection).order_by(*WORST_FIRST)
+def take_next(collection: Collection | None, user: User, after: Case | None = None) -> Case | None:
+    """Hold and return the user's own next item, or else the worst that nobody has. `after` is one that they skip.
+
+    With no collection, it is the next in any that the user reviews.
+    """
+    collections = [collection] if collection else collections_for(user, Ability.REVIEW)
+    queue = Case.objects.filter(site__collection__in=collections).order_by(*WORST_FIRST)
     parts = [queue.filter(held_by(user)), queue.filter(unheld())]
     if after:
         is_own = after.holder_id == user.pk and not after.held_until
@@ -66,7 +71,8 @@ def assign(cases: QuerySet[Case], user: User, actor: Actor, *, take_over: bool =
     chosen = Case.objects.filter(pk__in=cases.order_by().values("pk"))
     for collection in Collection.objects.filter(pk__in=chosen.values("site__collection")):
         if not user.is_active or Ability.REVIEW not in abilities(user, collection):
-            raise ValidationError({"reviewer": _("%s does not review this collection.") % person(user)})
+            names = {"name": person(user), "collection": collection}
+            raise ValidationError({"reviewer": _("%(name)s does not review %(collection)s.") % names})
     if not take_over:
         chosen = chosen.filter(unheld() | Q(holder=user))
     site_ids = list(chosen.select_for_update().values_list("site", flat=True))

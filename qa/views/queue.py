@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -15,7 +16,8 @@ from django.views.decorators.http import require_POST
 
 from acquisition.views.captures import ask_to_delete
 from collection.models import Collection
-from collection.permissions import Ability, abilities, collection_for, require, signed_in
+from collection.permissions import Ability, collection_for, collections_for, require, signed_in
+from collection.views.reach import Reach, works_across
 from core.text import printable
 from core.web.form_errors import errors_as_message
 from core.web.ids import id_in
@@ -104,33 +106,35 @@ def respond(listing: Listing, collection: Collection, name: str, **context: obje
         return listing.respond(f"qa/{name}.html", {"collection": collection, **context}, f"{collection.slug}-qa-{name}")
 
 
-def queue_page(request: HttpRequest, slug: str) -> HttpResponseBase:
-    collection = collection_for(request.user, Ability.VIEW, slug)
-    cases = Case.objects.filter(site__collection=collection)
-    cases = cases.select_related("site__producer", "capture__qa_check", "holder")
-    listing = Listing(request, CaseFilters(request.GET, cases, request=request), CASE_COLUMNS, "-score", ids_first=True)
-    if request.method != "POST":
-        return respond(listing, collection, "queue", reviewers=claims.reviewers_of(collection))
-    require(request.user, Ability.REVIEW, collection)
-    with errors_as_message(request):
-        _change_reviewer(request, collection, listing)
-    return redirect(request.get_full_path())
+def queue_page(request: HttpRequest, slug: str | None = None) -> HttpResponseBase:
+    # All staff may look at a collection's queue, but a person's own has only the collections in which they act on it.
+    reach = Reach(request, Ability.VIEW if slug else Ability.CAPTURE, slug, "site__collection")
+    cases = reach.rows(Case.objects.select_related("site__producer", "capture__qa_check", "holder"))
+    filters = reach.filters(CaseFilters(request.GET, cases, request=request))
+    listing = Listing(request, filters, reach.columns(CASE_COLUMNS), "-score", ids_first=True)
+    if request.method == "POST":
+        with errors_as_message(request):
+            _change_reviewer(request, reach, listing.selected())
+        return redirect(request.get_full_path())
+    managed = collections_for(request.user, Ability.MANAGE).filter(pk__in=[each.pk for each in reach.collections])
+    context = reach.context | {"reviewers": claims.reviewers_of(*managed)}
+    with timezone.override(reach.collection.time_zone if reach.collection else None):
+        return listing.respond("qa/queue.html", context, reach.export_name("qa-queue"))
 
 
-def _change_reviewer(request: HttpRequest, collection: Collection, listing: Listing) -> None:
+def _change_reviewer(request: HttpRequest, reach: Reach, ticked: QuerySet[Case]) -> None:
     user = signed_in(request)
     action = request.POST.get("action")
-    chosen = listing.selected()
+    chosen = reach.permitted(ticked, Ability.MANAGE if action == "assign" else Ability.REVIEW)
     total = chosen.count()
     if not total:
         raise ValidationError(_("Tick some sites first."))
     if action == "release":
-        may_manage = Ability.MANAGE in abilities(user, collection)
-        count = claims.release(chosen if may_manage else chosen.filter(holder=user))
+        managed = collections_for(user, Ability.MANAGE)
+        count = claims.release(chosen.filter(Q(holder=user) | Q(site__collection__in=managed)))
     elif action == "assign":
-        require(user, Ability.MANAGE, collection)
         name = printable(request.POST.get("reviewer", ""))
-        reviewer = claims.reviewers_of(collection).filter(username=name).first()
+        reviewer = claims.reviewers_of(*reach.collections).filter(username=name).first()
         if not reviewer:
             raise ValidationError(_("Choose a reviewer."))
         count = claims.assign(chosen, reviewer, user, take_over=True)
@@ -142,17 +146,28 @@ def _change_reviewer(request: HttpRequest, collection: Collection, listing: List
 
 
 @require_POST
-def take_next(request: HttpRequest, slug: str) -> HttpResponse:
-    collection = collection_for(request.user, Ability.REVIEW, slug)
-    after = Case.objects.filter(site__collection=collection, pk=id_in(request.POST.get("after", ""))).first()
+def take_next(request: HttpRequest, slug: str | None = None) -> HttpResponse:
+    if "after" not in request.POST:  # from a queue, and not from a review
+        return go_to_next(request, Reach(request, Ability.REVIEW, slug).collection)
+    collection = collection_for(request.user, Ability.REVIEW, slug or "")
+    after = Case.objects.filter(site__collection=collection, pk=id_in(request.POST["after"])).first()
     return go_to_next(request, collection, after)
 
 
-def go_to_next(request: HttpRequest, collection: Collection, after: Case | None = None) -> HttpResponse:
-    if case := claims.take_next(collection, signed_in(request), after):
+def go_to_next(request: HttpRequest, collection: Collection | None, after: Case | None = None) -> HttpResponse:
+    """Go to the worst item of all. Someone who came from a collection's own queue finishes that one first."""
+    user = signed_in(request)
+    first = None if works_across(request) else collection
+    case = claims.take_next(first, user, after)
+    if first and not case:
+        case = claims.take_next(None, user, after)
+        if case:
+            text = _("Nothing else waits for you in %(done)s. This site is in %(next)s.")
+            messages.info(request, text % {"done": first, "next": case.site.collection})
+    if case:
         return redirect(case)
     messages.success(request, _("Nothing else in the queue is waiting for you."))
-    return redirect("qa:queue", collection.slug)
+    return redirect("qa:queue", first.slug) if first else redirect("qa:queue")
 
 
 def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
