@@ -7,6 +7,11 @@ After a route's name come the `action`s of its buttons, if it has such buttons. 
 ASKS_FIRST = """
     reports:mail
     site_list publish
+    archive_now
+    change_link
+    publish_link
+    revoke_link
+    unlisted_links
     collection:people deactivate demote reset disconnect
     collection:person deactivate demote reset disconnect
     collection:renew_invitation

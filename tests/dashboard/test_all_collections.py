@@ -199,7 +199,9 @@ def test_nominations_are_decided_across_collections(collections, curator):
     for slug, each in collections.items():
         make.nominated_site(each, f"http://{slug}.example/")
     first, second = rows(curator.get(NOMINATIONS))
-    assert "all of one collection" in curator.post(NOMINATIONS, {"action": "merge", "everything": "on"}, follow=True).text
+    assert (
+        "all of one collection" in curator.post(NOMINATIONS, {"action": "merge", "everything": "on"}, follow=True).text
+    )
     assert curator.post(first.get_absolute_url(), {"action": "approve"}).url == second.get_absolute_url()
     curator.post(NOMINATIONS, {"action": "approve", "id": list(Nomination.objects.values_list("pk", flat=True))})
     assert {site.collection.slug for site in Site.objects.filter(state="approved")} == {"vote", "arts"}
