@@ -7,7 +7,7 @@ VENV ?= .venv
 EXTRAS ?= base
 BIN = $(VENV)/bin
 
-.PHONY: run demo tools test test-all fidelity members other-tools lint constraints
+.PHONY: run demo tools test test-all fidelity members other-tools languages lint constraints
 
 run: $(VENV)/.has-$(EXTRAS)
 	@$(BIN)/gleanery install_browser --offer
@@ -38,6 +38,10 @@ members: $(VENV)/.has-$(EXTRAS)
 # Imports and replays what wget, warcprox and pywb's recorder make of a WordPress site.
 other-tools: $(VENV)/.has-test,lint
 	$(BIN)/python -m tests.realweb.other_tools $(FLAGS)
+
+# Brings the French and Spanish files up to date with the code, and lists the texts that they lack.
+languages: tools
+	$(BIN)/python -m tests.languages.catalogues
 
 lint: tools
 	$(BIN)/ruff check .

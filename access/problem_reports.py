@@ -17,6 +17,7 @@ from access.models import ProblemReport
 from access.signals import problem_reported
 from acquisition.models import Capture
 from collection.timeline import Actor, note
+from core.languages.choice import in_english
 from core.text import printable
 
 PER_SENDER = 10  # reports in an hour
@@ -43,6 +44,7 @@ def reported_page(token: str) -> tuple[Capture, str] | None:
     return (capture, url) if capture else None
 
 
+@in_english()
 @transaction.atomic
 def report_problem(
     capture: Capture, url: str, address: IPv4Address | IPv6Address | None, *, kind: str, text: str = "", email: str = ""

@@ -18,6 +18,7 @@ from access.replay.responses import page
 from archive_site.api import errors
 from catalog.views.harvesting import oai
 from core.db.time_limits import TooSlowError, time_limit
+from core.languages.choice import translated
 from core.web.streaming import client_has_left
 
 SECONDS = 5
@@ -55,5 +56,10 @@ def bounded(request: HttpRequest, view: View, args: Any, kwargs: Any) -> HttpRes
         return query.refusal(f"This query takes too long. {query.NARROW_IT}", 503)
     if request.path.startswith(errors.ROOT):
         return errors.too_slow()
+    return _too_slow(request)
+
+
+@translated
+def _too_slow(request: HttpRequest) -> HttpResponseBase:
     is_replay = hasattr(request, "urlconf")
     return page("503.html", {"stylesheet": "/web/static/gleanery.css" if is_replay else static("gleanery.css")}, 503)

@@ -20,6 +20,7 @@ env = environ.Env()
 DATA_DIR = environment.data_folder()
 APP_URL, REPLAY_URL = environment.origins()
 INSTITUTION = env("GLEANERY_NAME", default="Gleanery")
+ARCHIVE_LANGUAGE = env("GLEANERY_LANGUAGE", default="").strip() or "en"
 LOGO = env("GLEANERY_LOGO", default="")
 CONTACT = env("GLEANERY_CONTACT", default="")
 METRICS_TOKEN = env("GLEANERY_METRICS_TOKEN", default="").strip()
@@ -105,6 +106,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "OPTIONS": {
             "builtins": [
+                "core.languages.pieces",
                 "core.web.pieces",
                 "collection.templatetags.collection_pieces",
                 "django.contrib.humanize.templatetags.humanize",
@@ -134,6 +136,7 @@ CA_FILE = NETWORK_GUARD.ca_file
 SECRET_KEY = environment.secret_key()
 ALLOWED_HOSTS = [urlsplit(origin).hostname or "" for origin in (APP_URL, REPLAY_URL)]
 CSRF_TRUSTED_ORIGINS = [APP_URL]
+CSRF_FAILURE_VIEW = "archive_site.api.errors.csrf_failure"
 SECURE_REFERRER_POLICY = "same-origin"
 if APP_URL.startswith("https://"):
     # A sibling host, such as replay's, cannot plant a cookie that has this prefix.
@@ -233,7 +236,12 @@ CELERY_WORKER_REDIRECT_STDOUTS = False
 
 REST_FRAMEWORK, SPECTACULAR_SETTINGS = api_settings.REST_FRAMEWORK, api_settings.SPECTACULAR_SETTINGS
 
+# Languages: see core/languages/
+
 LANGUAGE_CODE = "en-gb"
+LANGUAGE_COOKIE_NAME = "gleanery-language"
+SHIPPED_LANGUAGES_DIR = _PACKAGE / "locale"
+LANGUAGES_DIR = DATA_DIR / "languages"
 
 _log_format = json_logs.chosen_format()
 if _log_format not in json_logs.FORMATS:

@@ -3,9 +3,12 @@
 from django.urls import include, path
 
 from archive_site import branding, health, metrics
+from core.languages import switch
 from dashboard.views import api_docs, archive_now, audit, coverage, exports, home, nominating, sites
 
-handler400, handler500 = "archive_site.api.errors.bad_request", "archive_site.api.errors.server_error"
+handler400 = "archive_site.api.errors.bad_request"
+handler404 = "archive_site.api.errors.page_not_found"
+handler500 = "archive_site.api.errors.server_error"
 
 urlpatterns = [
     path("staff/", home.staff_home, name="staff_home"),
@@ -28,6 +31,7 @@ urlpatterns = [
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
     path("health", health.health, name="health"),
     path("metrics", metrics.metrics, name="metrics"),
+    path(switch.PATH, switch.switch_language, name="switch_language"),
     path("logo", branding.logo, name="logo"),
     path("api/", api_docs.contents, name="api_reference"),
     path("api/reference/<slug:slug>/", api_docs.subject, name="api_subject"),

@@ -5,14 +5,14 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 from dateutil import parser
-from django.utils.dates import MONTHS
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
+from core.languages.formats import date_format, month_numbers
 from core.text import folded
 
 _YES_NO = dict.fromkeys(("yes", "y", "true", "1", "x"), "Yes") | dict.fromkeys(("no", "n", "false", "0"), "No")
 _MAX_LENGTH = 40
+MONTHS = {number: names[-1].lower() for number, names in enumerate(parser.parserinfo.MONTHS, 1)}
 # Tried in this order, so 1,234 is over a thousand and 1.234 is not. Each has its decimal mark.
 _NUMBERS = [
     (re.compile(r"[+-]?(\d+\.?\d*|\.\d+|[1-9]\d{0,2}([, '’]\d{3})+(\.\d+)?)", re.ASCII), "."),
@@ -73,8 +73,25 @@ def read_month(text: str) -> tuple[int, int] | None:
     if typed.isdecimal():
         numbers = {int(typed)} & MONTHS.keys()
     else:  # any beginning of its name will do, as in Sept and Febr
-        numbers = {number for number, name in MONTHS.items() if folded(str(name)).startswith(typed)}
+        numbers = {number for number, name in MONTHS.items() if name.startswith(typed)}
     return (int(match["year"]), numbers.pop()) if len(numbers) == 1 else None
+
+
+def in_english_words(text: str) -> str:
+    """Return a date with its month in English, if it is in a language that readers can have: “3 de marzo de 2026”.
+
+    The reader's own language has no part in this, so that the address of a search means the same to everyone.
+    """
+    words = re.findall(r"\d+|[^\W\d]+", folded(text))
+    names = [word for word in words if not word.isdecimal()]
+    if all(len(word) > 2 and any(name.startswith(word) for name in MONTHS.values()) for word in names):
+        return text
+    known = month_numbers()
+    months = [word for word in names if word in known]
+    if len(months) != 1 or any(len(word) > 3 for word in names if word not in months):  # “de”, or the “er” of “1er”
+        return text
+    kept = [word for word in words if word.isdecimal() or word in months]
+    return " ".join(MONTHS[known[word]] if word in months else word for word in kept)
 
 
 def _plain_date(text: str) -> str:

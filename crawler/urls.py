@@ -21,6 +21,11 @@ _HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)+[a-z0-9-]{2,63}\.?|localhost|\[.+
 class BadUrlError(ValueError):
     """Text that is not the address of a web site. The message says how to correct it."""
 
+    def __init__(self, wording: str, **values: object) -> None:
+        super().__init__(wording % values if values else wording)
+        self.wording = wording  # kept apart from its values, so that a page can translate it
+        self.values = values
+
 
 def parse_seed(text: str, *, with_route: bool = False) -> str:
     """Return the URL that a person meant by `text`, which may lack its scheme. Only a route stays of its fragment."""
@@ -28,10 +33,10 @@ def parse_seed(text: str, *, with_route: bool = False) -> str:
     if not text:
         raise BadUrlError("No address was given. Enter one such as https://example.org/.")
     shown = text if len(text) <= 80 else text[:77] + "..."
-    malformed = BadUrlError(f"“{shown}” is not a web address. Enter one such as https://example.org/.")
+    malformed = BadUrlError("“%(text)s” is not a web address. Enter one such as https://example.org/.", text=shown)
     scheme = _SCHEME.match(text)
     if scheme and scheme[1].lower() not in ("http", "https"):
-        raise BadUrlError(f"“{shown}” cannot be captured: the address must begin with http:// or https://.")
+        raise BadUrlError("“%(text)s” cannot be captured: the address must begin with http:// or https://.", text=shown)
     try:
         url = URL(text if scheme else f"http://{text}")
     except ValueError:
@@ -47,7 +52,11 @@ def parse_seed(text: str, *, with_route: bool = False) -> str:
         )
     seed = without_route(url.href) + (route_of(url.href) if with_route else "")
     if len(seed) > MAX_SEED_LENGTH:
-        raise BadUrlError(f"“{shown}” is longer than {MAX_SEED_LENGTH:,} characters. Enter a shorter address.")
+        raise BadUrlError(
+            "“%(text)s” is longer than %(most)s characters. Enter a shorter address.",
+            text=shown,
+            most=f"{MAX_SEED_LENGTH:,}",
+        )
     return seed
 
 

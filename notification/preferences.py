@@ -25,7 +25,7 @@ def copy_settings(source: Collection, collection: Collection) -> None:
     if kept := NoticeSettings.objects.filter(collection=source).first():
         kept.collection, kept.automatic = collection, False
         kept.save(force_insert=True)
-    wordings: Any = source.letters.values("kind", "subject", "text")
+    wordings: Any = source.letters.values("kind", "language", "subject", "text")
     Letter.objects.bulk_create(Letter(collection=collection, **each) for each in wordings)
 
 

@@ -2,12 +2,12 @@ from datetime import date
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.utils.formats import date_format
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Site
 from core.db.tracked import Tracked
+from core.languages.formats import date_format
 
 NOTICE_DAYS = 30
 MAX_DAYS = 36_600  # a century

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -12,6 +11,7 @@ from access.models import Level, Permission, PolicyDetails
 from access.policy.decision import PUBLIC, Condition, Viewer, behind_closed_fronts, condition, condition_of
 from access.policy.permissions import details_of, permission_of
 from collection.models import Site
+from core.languages.formats import date_format
 
 
 def statement_of(site: Site, viewer: Viewer = PUBLIC) -> str:

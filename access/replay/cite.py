@@ -7,7 +7,6 @@ from zlib import crc32
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from access import citations
@@ -20,6 +19,7 @@ from access.replay.request import wanted_by
 from acquisition.content import read_body
 from acquisition.index.error_pages import is_page
 from acquisition.models import Resource
+from core.languages.formats import date_format
 from core.text import one_line
 from crawler.content.html import parse_html
 from crawler.content.text import title_of

@@ -7,11 +7,13 @@ import logging
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
 from access.replay import embeds, films, for_worker, headers, memento, misses, parameters, pictures, repairs, responses
+from access.replay.languages import for_reader
 from access.replay.lookup import is_good, nearest, with_files
 from access.replay.referrers import as_its_page_wrote_it
 from access.replay.request import Wanted, wanted_by
@@ -47,7 +49,7 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
         may_be_player = False
     # An archived service worker would take over from ours.
     resource = None if "HTTP_SERVICE_WORKER" in request.META else nearest(wanted)
-    if may_be_player and (player := embeds.player(wanted, resource)):
+    if may_be_player and (player := for_reader(request, lambda: embeds.player(wanted, resource))):
         player["Content-Security-Policy"] = responses.RAW
         return player
     if not (wanted.is_verbatim or (resource and is_good(resource))) and (meant := as_its_page_wrote_it(wanted)):
@@ -61,7 +63,7 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
         resource = pictures.at_another_size(wanted) or resource
     if not wanted.repair and (not resource or resource.status >= 400):  # a repair keeps a list of its own
         misses.record(wanted.viewer, wanted.url, wanted.referrer, _is_page(request))
-    response = _answer(request, wanted, resource, modifier) if resource else _missing(wanted)
+    response = _answer(request, wanted, resource, modifier) if resource else _missing(request, wanted)
     response["Content-Security-Policy"] = responses.RAW
     response["Cache-Control"] = NOT_CACHED
     if wanted.shared_key:
@@ -77,8 +79,14 @@ def _is_page(request: HttpRequest) -> bool:
     return request.META.get("HTTP_ACCEPT", "").startswith("text/html")
 
 
-def _missing(wanted: Wanted) -> HttpResponse:
-    return page("access/replay/missing_inside.html", {"url": wanted.url}, 404)
+def _missing(request: HttpRequest, wanted: Wanted) -> HttpResponse:
+    return _own_page(request, wanted, "access/replay/missing_inside.html", 404)
+
+
+def _own_page(request: HttpRequest, wanted: Wanted, template: str, status: int) -> HttpResponse:
+    """Return a page of ours in place of a record. Programs and archived scripts always get the same one."""
+    respond = partial(page, template, {"url": wanted.url}, status)
+    return for_reader(request, respond) if _is_page(request) and not wanted.is_verbatim else respond()
 
 
 def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: str) -> HttpResponseBase:
@@ -92,7 +100,7 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
             response = _body(request, wanted, with_files(resource) if resource.pk else resource)
         except OSError as error:
             log.error("%s cannot be read from %s: %r", resource.url, resource.file.name, error)
-            return page("access/replay/damaged.html", {"url": wanted.url}, 503)
+            return _own_page(request, wanted, "access/replay/damaged.html", 503)
     if not wanted.is_verbatim and isinstance(response, HttpResponse) and response.status_code == 200:
         _renumber(response, wanted)
         if resource.pk:  # what a repair has just fetched has no renditions yet

@@ -22,6 +22,7 @@ from access.replay.links import entry_path
 from access.views.takedowns import look_up_link
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, signed_in, site_for
+from core.languages.choice import translated
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message
 from core.web.listing import Column, Listing
@@ -56,6 +57,7 @@ CAPTURE_COLUMNS = [
 
 
 @login_not_required
+@translated
 def report(request: HttpRequest) -> HttpResponse:
     """Show the public's form. It is on the application's host, out of the reach of archived scripts."""
     page = problem_reports.reported_page(request.GET.get("page", ""))

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import resolve
 from django.utils.translation import gettext as _
-from django.views import defaults
+from django.views import csrf, defaults
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 from rest_framework.renderers import JSONRenderer
@@ -18,8 +18,12 @@ from rest_framework.views import exception_handler
 from acquisition.worker import disk_space
 from archive_site.api.throttling import PerCaller
 from core.api.errors import as_refusal, shaped
+from core.languages.choice import translated
 
 ROOT = "/api/v1/"
+
+page_not_found = translated(defaults.page_not_found)
+csrf_failure = translated(csrf.csrf_failure)
 
 
 def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -47,6 +51,7 @@ def no_such_route(request: HttpRequest) -> JsonResponse:
     return _failure(404, "no-such-route", _("There is no such route. The reference at /api/ lists them."))
 
 
+@translated
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     """Answer a request that the middleware refuses, on any page."""
     if not request.path.startswith(ROOT):
@@ -55,6 +60,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _failure(400, "malformed", str(exception) if is_ours else _("The request is malformed."))
 
 
+@translated
 def server_error(request: HttpRequest) -> HttpResponse:
     if disk_space.is_full():
         return _disk_full(request)

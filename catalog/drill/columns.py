@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from catalog.drill.facets import Facet, OfField, OneOf
 from catalog.models import Record
 from catalog.records.languages import names_of
 from core.db.id_lists import Lists, numbers
+from core.languages.formats import date_format
 from core.text import folded
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ from heapq import nlargest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.utils.dateparse import parse_date
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from catalog.drill.facts import Kind, heading_of, language_of, subject_number, value_number
@@ -16,6 +15,7 @@ from catalog.records.headings import DASH
 from catalog.records.languages import name_of
 from collection.models import Field, FieldValue, Term
 from core.db.id_lists import among
+from core.languages.formats import date_format
 from core.text import folded
 
 if TYPE_CHECKING:

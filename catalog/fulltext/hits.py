@@ -47,6 +47,7 @@ class Hit:
     title: list[SnippetPart]
     snippet: list[SnippetPart]
     kind: str
+    language: str
     site: Site
     capture_id: int
     versions: list[Version]  # the one shown, then some of the others that match
@@ -90,6 +91,7 @@ def hits_of(pages: list[list[Match]], query: Node | None, viewer: Viewer) -> lis
             title=title or [SnippetPart(_file_name(row.url), False)],
             snippet=passage,
             kind=words.text.kind,
+            language=words.text.language,
             site=sites[row.capture.site_id],
             capture_id=row.capture_id,
             versions=[Version(each.at, each.url, _replay(each, viewer)) for each in held],

@@ -18,7 +18,7 @@ from catalog.models import Text
 from catalog.operators import MAX_CHARACTERS
 from collection.models import Collection, Site
 from core.text import folded
-from core.value_parsing import AmbiguousDateError, SpellingError, read_date, read_month
+from core.value_parsing import AmbiguousDateError, SpellingError, in_english_words, read_date, read_month
 from core.web.query_forms import QueryForm
 
 _YEARS = range(1900, 3000)
@@ -32,7 +32,7 @@ class Period(forms.CharField):
         self._is_end = is_end
 
     def clean(self, value: Any) -> date | None:
-        text = super().clean(value)
+        text = in_english_words(super().clean(value))
         if not text:
             return None
         try:

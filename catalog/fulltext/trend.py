@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from access.policy.decision import Viewer
@@ -21,6 +20,7 @@ from catalog.fulltext.index.visibility import YEARS
 from catalog.fulltext.question import Question
 from catalog.fulltext.results import Found
 from catalog.fulltext.syntax import AllOf, AnyOf, Node, Not, OnSites
+from core.languages.formats import date_format
 
 MAX_SERIES = 6
 _STEPS = {"day": 45, "week": 280, "month": 2900}  # the most days that each is used for; then come years

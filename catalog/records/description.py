@@ -10,7 +10,6 @@ from django.conf import settings
 from django.db.models import Max, Min, OuterRef, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from access.policy.decision import PUBLIC, Viewer, datable_captures, enterable_captures
@@ -22,6 +21,7 @@ from catalog.records.publication import with_sites
 from collection.models import Field, Site
 from collection.schema.values import values_of
 from core.batches import batches
+from core.languages.formats import date_format
 
 MAX_SHOWN = 8
 BARS = 60

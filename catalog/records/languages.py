@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from core.languages.formats import translated_name
+
 # ISO 639-2 codes with no two-letter twin, which the pick list offers too.
 _ALSO_OFFERED = {"ast", "ceb", "chr", "fil", "gsw", "haw", "hmn", "kok", "mul", "nds", "sco", "tpi", "und", "zxx"}
 
@@ -33,7 +35,9 @@ def choices() -> list[tuple[str, str]]:
 
 def name_of(code: str) -> str:
     language = _by_any_code().get(code) if code else None
-    return language.name if language else code
+    if not language:
+        return code
+    return translated_name(language.short or code) or language.name
 
 
 def names_of(codes: list[str]) -> str:

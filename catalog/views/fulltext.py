@@ -25,6 +25,7 @@ from catalog.models.records import PER_PAGE
 from catalog.records.publication import public_records
 from core.batches import batches
 from core.db.id_lists import ids_of
+from core.languages.choice import translated
 from core.web.listing import page_of
 from core.web.spreadsheets import csv_response
 
@@ -37,6 +38,7 @@ FILTERS = ("collection", "site", "since", "until", "kind")
 
 
 @login_not_required
+@translated
 def search(request: HttpRequest) -> HttpResponseBase:
     viewer = viewer_of(request)
     form = SearchForm(request.GET, viewer)

@@ -37,7 +37,7 @@ def oai(request: HttpRequest) -> HttpResponse:
 @login_not_required
 def robots(request: HttpRequest) -> HttpResponse:
     """Serve robots.txt. Searches combine without end, so crawlers are sent to the sitemap instead."""
-    closed = [f"Disallow: {path}" for path in ("/staff/", "/search/", "/datasets/", "/collections/*?")]
+    closed = [f"Disallow: {path}" for path in ("/staff/", "/search/", "/datasets/", "/language", "/collections/*?")]
     lines = ["User-agent: *", *closed, f"Sitemap: {_address('catalog:sitemap')}", ""]
     return HttpResponse("\n".join(lines), content_type="text/plain")
 

@@ -15,6 +15,7 @@ from catalog.drill.results import per_page, results_of, spreadsheet
 from catalog.records.publication import public_records
 from collection.models import Collection, ProducerType
 from collection.permissions import Ability, collections_for
+from core.languages.choice import translated
 from core.web.listing import page_of
 from core.web.spreadsheets import csv_response
 
@@ -24,6 +25,7 @@ _ONE_CAPTURED = Min("site", filter=Q(first_captured__isnull=False))  # of each p
 
 
 @login_not_required
+@translated
 def home(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
     records = public_records(viewer).filter(site__merged_into=None)
@@ -49,12 +51,14 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 @login_not_required
+@translated
 def collection_page(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = get_object_or_404(visible_collections(viewer_of(request)).select_related("public_form"), slug=slug)
     return _drill_page(request, "catalog/collection.html", collection)
 
 
 @login_not_required
+@translated
 def all_sites(request: HttpRequest) -> HttpResponseBase:
     return _drill_page(request, "catalog/sites.html", None)
 
@@ -91,6 +95,7 @@ def _drill_page(request: HttpRequest, template: str, collection: Collection | No
 
 
 @login_not_required
+@translated
 def about(request: HttpRequest, slug: str) -> HttpResponse:
     collection = _readable(request, slug)
     types = collection.producer_types.all()
@@ -101,6 +106,7 @@ def about(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @login_not_required
+@translated
 def information_page(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     collection = _readable(request, slug)
     own = Q(collection__in=collections_for(request.user, Ability.VIEW))

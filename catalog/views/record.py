@@ -25,6 +25,7 @@ from catalog.records.description import Description, description_of, timeline_of
 from catalog.records.languages import names_of
 from catalog.records.publication import public_records, readable_records
 from collection.permissions import Ability, abilities
+from core.languages.choice import translated
 
 
 def of_a_record(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -46,6 +47,7 @@ def of_a_record(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
 
 
 @login_not_required
+@translated
 @of_a_record
 def record_page(request: HttpRequest, about: Description) -> HttpResponse:
     record = about.record

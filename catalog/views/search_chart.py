@@ -4,16 +4,19 @@ from math import ceil
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from access.policy.decision import viewer_of
 from catalog.fulltext.filters import SearchForm
 from catalog.fulltext.search import find
 from catalog.views.fulltext import changed, facets_context, form_context
+from core.languages.choice import translated
 from core.web.spreadsheets import csv_response
 
 if TYPE_CHECKING:
@@ -35,6 +38,7 @@ class Point(NamedTuple):
 
 
 @login_not_required
+@translated
 def search_chart(request: HttpRequest) -> HttpResponseBase:
     from catalog.fulltext.trend import trend_of
 
@@ -77,7 +81,7 @@ def _picture(trend: "Trend", *, as_share: bool) -> dict[str, Any]:
         return round(_BOTTOM - (_BOTTOM - _TOP) * height / (step * _GRID))
 
     def worded(height: float) -> str:
-        return f"{height:.3g}%" if as_share else f"{height:,.0f}"
+        return f"{_share(height)}%" if as_share else intcomma(round(height))
 
     lines = [
         (series.label, [Point(x_of(at), y_of(h), f"{trend.periods[at].label}: {worded(h)}") for at, h in each.items()])
@@ -101,7 +105,7 @@ def _rows(request: HttpRequest, trend: "Trend", split: str) -> list[tuple[str, l
             {
                 "matching": series.matching[at],
                 "captured": series.captured[at],
-                "share": f"{100 * series.matching[at] / max(series.captured[at], 1):.3g}",
+                "share": _share(100 * series.matching[at] / max(series.captured[at], 1)),
                 "href": reverse("catalog:search") + changed(request, dates | ({split: series.value} if split else {})),
             }
             for series in trend.series
@@ -109,6 +113,10 @@ def _rows(request: HttpRequest, trend: "Trend", split: str) -> list[tuple[str, l
         if any(cell["captured"] for cell in cells):
             rows.append((period.label, cells))
     return rows
+
+
+def _share(percent: float) -> str:
+    return number_format(f"{percent:.3g}")
 
 
 def _spreadsheet(trend: "Trend") -> list[list[object]]:

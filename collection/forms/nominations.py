@@ -18,6 +18,7 @@ from collection.schema.values import stored_values
 from collection.sites.edits import key_of
 from collection.sites.namesakes import named_like
 from collection.sites.seed_keys import clean_seed, seed_key
+from core.languages.catalogues import current
 from core.text import printable
 from core.web.ids import id_in
 from core.web.merging_form import MergingForm
@@ -89,7 +90,8 @@ class PublicNominationForm(_ProposalForm):
             self.fields["producer_type"].widget = forms.HiddenInput()
 
     def guest(self) -> GuestNominator:
-        return GuestNominator(name=self.cleaned_data["your_name"], email=self.cleaned_data["your_email"])
+        data = self.cleaned_data
+        return GuestNominator(name=data["your_name"], email=data["your_email"], language=current())
 
 
 class NominationForm(OwnFieldsMixin, _ProposalForm):

@@ -5,11 +5,13 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
 from collection.models.sites import Site
 from core.db.tracked import Tracked
+from core.languages.catalogues import ENGLISH, MAX_CODE, current
 
 MAX_TEXT = 5000  # of a reason, a question or an answer
 
@@ -71,6 +73,7 @@ class GuestNominator(models.Model):
     name = models.CharField(max_length=200, blank=True)
     email = models.EmailField(blank=True)
     token = models.CharField(max_length=40, unique=True, default=_new_token)
+    language = models.CharField(max_length=MAX_CODE, default=ENGLISH)  # of the form, and so of the mail to them
 
     def __str__(self) -> str:
         return _("%s (public form)") % self.name if self.name else str(_("A member of the public"))
@@ -99,6 +102,22 @@ class NominationMessage(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def translated_text(self) -> str:
+        """Return the text in the reader's language. What a person typed stays, and staff's details are left out."""
+        if self.from_nominator or current() == ENGLISH:
+            return self.text
+        if self.is_summary:
+            return gettext("Our staff have adjusted your nomination.")
+        if self.text.startswith("Merged with "):
+            return gettext("Merged with another nomination of the same site")
+        opening, _colon, typed = self.text.partition(": ")
+        if opening == "Rejected":
+            return gettext("Rejected: %(reason)s") % {"reason": typed}
+        if opening == "Returned with a question":
+            return gettext("Returned with a question: %(question)s") % {"question": typed}
+        return gettext(self.text)
 
 
 _LIMIT = [MinValueValidator(1), MaxValueValidator(100_000)]

@@ -22,6 +22,7 @@ from collection.sites.seeds import add_seed, make_main, remove_seed
 from collection.sites.states import announce_change, lock, update
 from collection.timeline import Actor, note
 from core.batches import batches
+from core.languages.choice import in_english
 from core.text import printable
 
 State = Nomination.State
@@ -117,6 +118,7 @@ def ask(nominations: QuerySet[Nomination], actor: Actor, question: str) -> int:
     return len(_move(chosen, State.RETURNED, Site.State.NOMINATED, actor, text, question))
 
 
+@in_english()
 @transaction.atomic
 def answer(nomination: Nomination, actor: Actor, text: str) -> None:
     """Store the nominator's answer, and put the nomination back in the queue."""

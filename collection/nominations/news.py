@@ -22,6 +22,7 @@ from collection.sites.states import described
 from collection.timeline import Actor
 from core.batches import batches
 from core.jobs import enqueue_on_commit, periodic
+from core.languages.catalogues import ENGLISH, origin_of_letter, speaking
 from core.leases import Lease
 from core.mail import send_to_each
 
@@ -132,20 +133,26 @@ def mail_nominators() -> None:
     claimed = NominationMessage.objects.filter(mail_after=expiry)
     by_address = defaultdict(list)
     columns = ("pk", "nomination__nominator__email", "nomination__nominator__is_active", "nomination__guest__email")
-    for pk, user, active, guest in claimed.values_list(*columns):
-        by_address[(user if active else guest) or ""].append(pk)
-    for address, ids in by_address.items():
-        if not address or send_to_each([address], *_letter(ids)):
+    for pk, user, active, guest, language in claimed.values_list(*columns, "nomination__guest__language"):
+        by_address[(user if active else guest) or "", language or ENGLISH].append(pk)
+    for (address, language), ids in by_address.items():
+        if not address or send_to_each([address], *_letter(ids, language)):
             for batch in batches(ids):
                 LEASE.release(NominationMessage.objects.filter(pk__in=batch))
 
 
-def _letter(ids: list[int]) -> tuple[str, str]:
+def _letter(ids: list[int], language: str) -> tuple[str, str]:
+    with speaking(language):
+        subject, text = _news(ids)
+        return subject, text + origin_of_letter()
+
+
+def _news(ids: list[int]) -> tuple[str, str]:
     listed = NominationMessage.objects.filter(pk__in=ids[:MAX_LISTED])
     texts: dict[Nomination, list[str]] = defaultdict(list)
     related = ("nomination__guest", "nomination__site__producer", "nomination__site__collection")
     for message in listed.select_related(*related):
-        texts[message.nomination].append(message.text)
+        texts[message.nomination].append(message.translated_text)
     parts = ["\n".join([described(each.site), *said, _link(each)]) for each, said in texts.items()]
     collections = dict.fromkeys(nomination.site.collection for nomination in texts)
     if more := len(ids[MAX_LISTED:]):

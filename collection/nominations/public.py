@@ -15,6 +15,7 @@ from collection.nominations.decisions import nominate
 from collection.nominations.proposals import Proposal
 from collection.sites.seed_keys import seed_key
 from collection.timeline import note
+from core.languages.choice import in_english
 
 
 class TooMany(ValidationError):
@@ -26,6 +27,7 @@ def public_form_of(collection: Collection) -> PublicForm:
     return PublicForm.objects.filter(collection=collection).first() or PublicForm(collection=collection)
 
 
+@in_english()
 @transaction.atomic
 def nominate_publicly(form: PublicForm, proposal: Proposal, guest: GuestNominator, address: str) -> bool:
     """Nominate the site and save `guest`. If the collection has it unrejected, only note that, and return False."""

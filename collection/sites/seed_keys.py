@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
+from django.utils.translation import gettext
 
 from crawler.platforms import platform_key
 from crawler.urls import BadUrlError, host_of, parse_seed, route_of, target_of, without_route, without_www
@@ -11,7 +12,7 @@ def clean_seed(text: str) -> str:
     try:
         return parse_seed(text, with_route=True)
     except BadUrlError as error:
-        raise ValidationError(str(error)) from None
+        raise ValidationError(gettext(error.wording), params=error.values) from None
 
 
 def seed_key(url: str) -> str:

@@ -13,6 +13,7 @@ from collection.information import footer_pages, save_page
 from collection.models import FooterPage
 from collection.permissions import Ability, collection_for, require_administrator
 from collection.views.collections import deletion, move_as_asked, stored_or_new
+from core.languages.choice import translated
 from core.web.confirmation import ask_first
 from core.web.form_errors import errors_on
 from crawler.links.headers import TOKEN
@@ -52,6 +53,7 @@ def delete_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 
 @login_not_required
+@translated
 def for_owners(request: HttpRequest) -> HttpResponse:
     """Show the page that the crawler's User-Agent links to."""
     return render(request, "collection/for_owners.html", {"token": TOKEN, "contact": settings.CONTACT})
@@ -73,6 +75,7 @@ def archive_settings(request: HttpRequest) -> HttpResponse:
 
 
 @login_not_required
+@translated
 def footer_page(request: HttpRequest, kind: str) -> HttpResponse:
     page = get_object_or_404(footer_pages(), kind=kind)
     return redirect(page.url) if page.url else render(request, "collection/footer_page.html", {"page": page})

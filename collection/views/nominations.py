@@ -41,6 +41,7 @@ from collection.sites.states import described
 from collection.timeline import Actor
 from collection.views.reach import Reach, list_args, works_across
 from collection.views.sites import merge_if_confirmed
+from core.languages.choice import translated
 from core.text import some_of
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
@@ -293,6 +294,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @login_not_required
+@translated
 @never_cache
 def follow(request: HttpRequest, token: str) -> HttpResponse:
     """Show a nomination to a nominator who has no account."""
@@ -307,7 +309,7 @@ def _followed(
     if form.is_valid():
         with errors_on(form):
             decisions.answer(nomination, actor, form.cleaned_data["answer"])
-            messages.success(request, _("Thank you. Your nomination is back in the queue, with your answer."))
+            messages.success(request, str(_("Thank you. Your nomination is back in the queue, with your answer.")))
             return redirect(request.path)
     mark_read(Nomination.objects.filter(pk=nomination.pk))
     context = {"nomination": nomination, "collection": nomination.site.collection, "answer_form": form}

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 
+from core.languages.choice import in_english
 from core.optimistic_locking import ConflictError
 
 
@@ -37,7 +38,7 @@ def succeeds(form: forms.BaseForm, action: Callable[[], object]) -> bool:
         return False
     with errors_on(form):
         try:
-            with transaction.atomic():
+            with in_english(), transaction.atomic():
                 action()
         except ConflictError as error:
             form.data = data = form.data.copy()  # type: ignore[attr-defined]

@@ -13,10 +13,10 @@ from django.template.defaultfilters import filesizeformat
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
+from core.languages.formats import date_format
 from core.web.listing import Badge
 
 register = template.Library()

@@ -187,7 +187,7 @@ watch(
 )
 _NOTICES = "automatic use_webmaster answer_days reminders last_resort refusal_stops_capture"
 watch(NoticeSettings, _of_collection(Kind.SETTING, "notices", _("Settings for notices"), _NOTICES))
-watch(Letter, _setting("letter", _("Wording of a letter"), "subject text"))
+watch(Letter, _setting("letter", _("Wording of a letter"), "language subject text"))
 watch(Policy, _of_collection(Kind.SETTING, "quality", _("Quality policy"), " ".join(Policy.SETTINGS)))
 watch(
     Layout,

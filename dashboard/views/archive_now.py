@@ -25,6 +25,7 @@ from catalog.records.front_pages import NO_PAGE, read_front_pages
 from catalog.views.publication import publish_chosen
 from collection.models import Collection
 from collection.permissions import Ability, abilities, require, signed_in
+from core.languages.choice import translated
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.ids import id_in
@@ -152,6 +153,7 @@ def link_list(request: HttpRequest) -> HttpResponseBase:
 
 
 @login_not_required
+@translated
 @never_cache
 def shared(request: HttpRequest, key: str) -> HttpResponse:
     """List what a link opens. It names nothing that is closed, and a revoked link looks like one that never was."""

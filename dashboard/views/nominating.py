@@ -23,6 +23,7 @@ from collection.profiles.platform_advice import sign_in_advice, warning_about
 from collection.sites.overlaps import Covering, duplicates_of, sites_covering
 from collection.sites.seed_keys import clean_seed, seed_key
 from collection.views.nominating import public_form_page
+from core.languages.choice import translated
 from core.web.ids import id_in
 from crawler.platforms import Account, Platform, account_of, platform_of
 from crawler.surt import url_key
@@ -83,6 +84,7 @@ def url_notes(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @login_not_required
+@translated
 def public_form(request: HttpRequest, slug: str) -> HttpResponse:
     """Show the public form. Behind a proxy that is not trusted, all visitors share its address, and so one limit."""
     address = client_address(request) or request.META.get("REMOTE_ADDR", "")

@@ -118,6 +118,7 @@ class NoticeSerializer(ItemSerializer):
         fields = [
             *("id", "collection", "round", "kind", "channel", "address", "name", "state", "attempts", "subject"),
             *("text", "detail", "is_logged", "link_is_closed", "created_at", "sent_at", "delayed_at", "failed_at"),
+            "language",
         ]
 
 

@@ -11,9 +11,11 @@ from collection.models import Collection
 from collection.permissions import Ability, collection_for, require, signed_in
 from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
+from core.languages.catalogues import archives_language
 from notification.filters import BlanketFilters
 from notification.models import Blanket, Letter, LetterKind, NoticeSettings
 from notification.outgoing import letters
+from notification.outgoing.languages import check_language
 from notification.outgoing.reminders import CHANGEABLE, change_settings
 from notification.preferences import settings_of
 from notification.responses import blankets, outcomes
@@ -28,7 +30,8 @@ class NoticeSettingsSerializer(serializers.ModelSerializer):
 class LetterSerializer(serializers.ModelSerializer):
     class Meta:
         model = Letter
-        fields = ["subject", "text"]
+        fields = ["language", "subject", "text"]
+        read_only_fields = ["language"]
 
 
 class TallySerializer(serializers.Serializer):
@@ -56,7 +59,12 @@ class Arrangements(viewsets.GenericViewSet):
             change_settings(collection, signed_in(request), **checked(NoticeSettingsSerializer, request, partial=True))
         return Response(NoticeSettingsSerializer(settings_of(collection)).data)
 
-    @extend_schema(parameters=[OpenApiParameter("kind", location=OpenApiParameter.PATH, enum=LetterKind.values)])
+    @extend_schema(
+        parameters=[
+            OpenApiParameter("kind", location=OpenApiParameter.PATH, enum=LetterKind.values),
+            OpenApiParameter("language", description="Such as fr. By default it is the archive's."),
+        ]
+    )
     @action(
         methods=["get", "put", "delete"],
         detail=True,
@@ -66,12 +74,14 @@ class Arrangements(viewsets.GenericViewSet):
     def letter(self, request: Request, slug: str, kind: str) -> Response:
         """Read or replace a letter's wording. DELETE restores the standard wording."""
         collection = collection_for(request.user, Ability.CURATE, slug)
+        language = request.query_params.get("language") or archives_language()
+        check_language(language)
         if request.method == "PUT":
-            letters.save_letter(collection, kind, **checked(LetterSerializer, request))
+            letters.save_letter(collection, kind, language=language, **checked(LetterSerializer, request))
         elif request.method == "DELETE":
-            letters.restore_letter(collection, kind)
+            letters.restore_letter(collection, kind, language)
             return Response(status=status.HTTP_204_NO_CONTENT)
-        return Response(LetterSerializer(letters.letter_of(collection, kind)).data)
+        return Response(LetterSerializer(letters.letter_of(collection, kind, language)).data)
 
 
 class BlanketSerializer(ItemSerializer):

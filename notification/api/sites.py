@@ -19,6 +19,7 @@ from notification.api.notices import NoticeSerializer
 from notification.contacts import discovery
 from notification.forms.staff import BASES_FOR_STAFF
 from notification.models import Decision, FoundContact
+from notification.outgoing import languages
 from notification.responses import answers
 
 
@@ -42,6 +43,10 @@ class OwnersDecisionSerializer(ItemSerializer):
         fields = ["id", "site", "answer", "basis", "notice", "embargo_until", "comment", "answered_on", "recorded_at"]
 
 
+class LetterLanguageSerializer(serializers.Serializer):
+    language = serializers.CharField(allow_blank=True, help_text="Such as fr. If empty, that of the site's pages.")
+
+
 class SiteNotices(viewsets.GenericViewSet):
     queryset = Site.objects.none()
 
@@ -52,6 +57,15 @@ class SiteNotices(viewsets.GenericViewSet):
         site = site_for(request.user, Ability.CURATE, pk=pk)
         notice = answers.log_contact(site, signed_in(request), **checked(LoggedSerializer, request))
         return Response(NoticeSerializer(notice).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=LetterLanguageSerializer, responses=LetterLanguageSerializer)
+    @action(methods=["get", "put"], detail=True, url_path="letter-language")
+    def language(self, request: Request, pk: str) -> Response:
+        """Read or set the language of letters about a site. An owner's own choice comes first."""
+        site = site_for(request.user, Ability.CURATE, pk=pk)
+        if request.method == "PUT":
+            languages.set_language(site, checked(LetterLanguageSerializer, request)["language"], signed_in(request))
+        return Response({"language": languages.staff_choice(site)})
 
     @lists(OwnersDecisionSerializer)
     @action(detail=True)

@@ -7,12 +7,13 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
 from access.models import Answer, Permission
 from access.policy.rules import today
 from collection.models import Site
+from core.languages.catalogues import offered
+from core.languages.formats import date_format, own_name
 from core.web.fields import DayField
 from core.web.merging_form import MergingForm
 from notification.responses.answers import MAX_COMMENT, OwnerAnswer, check_embargo
@@ -46,9 +47,12 @@ class OwnerForm(MergingForm, forms.Form):
         help_text=_("Only our staff will read it."),
     )
 
-    def __init__(self, sites: Sequence[Site], total: int, data: Any) -> None:
-        """Add fields for `sites`, which are those on this page, out of `total`."""
-        super().__init__(data)
+    language = forms.ChoiceField(label=_("Language in which you would like our letters"), required=False)
+
+    def __init__(self, sites: Sequence[Site], total: int, data: Any, language: str) -> None:
+        """Add fields for `sites`, which are those on this page, out of `total`. Letters are in `language` so far."""
+        super().__init__(data, initial={"language": language})
+        self.fields["language"].choices = [(code, own_name(code)) for code in offered()]  # type: ignore[attr-defined]
         self._prefixes = {site.pk: f"site{site.pk}-" if total > 1 else "" for site in sites}
         for site in sites:
             prefix = self._prefixes[site.pk]
@@ -74,8 +78,12 @@ class OwnerForm(MergingForm, forms.Form):
         if given["contact_name"] and not given["contact_email"]:
             self.add_error("contact_email", _("Give this person's e-mail address too."))
         has_answer = any(given.get(prefix + "answer") for prefix in (*self._prefixes.values(), ALL))
-        if not (self.errors or has_answer or given["comment"] or given["contact_email"]):
+        if not (self.errors or has_answer or given["comment"] or given["contact_email"] or self.new_language()):
             self.add_error(next(iter(self._prefixes.values())) + "answer", _("Choose one of the three answers."))
+
+    def new_language(self) -> str:
+        chosen = self.cleaned_data["language"]
+        return "" if chosen == self.initial["language"] else chosen
 
     def changed_site_ids(self) -> list[int]:
         """Return the sites that get an answer in their own fields."""

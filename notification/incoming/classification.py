@@ -16,20 +16,25 @@ _DETECTED_LINE = 400
 _ADDRESS = re.compile(r"(?<![\w.+=-])[\w.+=-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 _DAEMON = re.compile(r"mailer[-_ ]?daemon|mail delivery|mail (system|administrator)|mail-daemon", re.IGNORECASE)
 _POSTMASTER = re.compile(r"post_?master|system administrator|microsoftexchange", re.IGNORECASE)
-_REPLY = re.compile(r"(re|aw|sv|antw|fwd?|wg|tr)\s*:", re.IGNORECASE)
-_TICKET_REPLY = re.compile(r"(\[[^\]]*\]\s*)*(re|aw|sv|antw)\s*:", re.IGNORECASE)
+_REPLY = re.compile(r"(re|r[ée][pf]\.?|resp?\.?|aw|sv|antw|fwd?|wg|tr|rv)\s*:", re.IGNORECASE)
+_TICKET_REPLY = re.compile(r"(\[[^\]]*\]\s*)*(re|r[ée][pf]\.?|resp?\.?|aw|sv|antw)\s*:", re.IGNORECASE)
 _FAILED = re.compile(
     r"undeliver|non-?deliver|not (be )?delivered|(unable|failed) to deliver|deliver(y|ing).{0,40}(fail|error|problem)"
     r"|fail(ure|ed) (notice|delivery|mail)|returned (mail|to sender)|mail (system )?(error|failure)|error delivering"
-    r"|permanent (error|failure)|user unknown|unzustellbar|non remis|no se puede entregar|non recapitabile",
+    r"|permanent (error|failure)|user unknown|unzustellbar|non remis|no se puede entregar|non recapitabile"
+    r"|échec de (la )?(remise|distribution)|n['’]a pas pu être (remis|distribué)|no se (ha podido|pudo) entregar",
     re.IGNORECASE,
 )
 _DELAYED = re.compile(
     r"\bdelay(ed)?\b|\bwarning\b|will (continue|keep) (to try|trying)|will be retried|not yet been delivered"
-    r"|(do not|don't|no) need to re-?send",
+    r"|(do not|don't|no) need to re-?send"
+    r"|\bretardée?\b|\bdifférée?\b|\bretras(o|ad[ao])\b|pas encore été (remis|distribué)",
     re.IGNORECASE,
 )
-_GAVE_UP = re.compile(r"permanent|giv(en|ing) up|gave up|will not be retried|too long|expired", re.IGNORECASE)
+_GAVE_UP = re.compile(
+    r"permanent|giv(en|ing) up|gave up|will not be retried|too long|expired|définiti[fv]|definitiv|expiré|caducado",
+    re.IGNORECASE,
+)
 _AWAY = re.compile(
     r"(auto(matic|mated)?[ -]?(reply|respons|antwort|svar)|auto:|out of (the )?office|abwesenheit|automatische antw"
     r"|automatisch antwoord|réponse automatique|respuesta automática|risposta automatica|resposta automática)",

@@ -49,7 +49,7 @@ def request_takedown(
     try:
         url = typed_url(url)
     except ValidationError as error:
-        raise ValidationError({"url": error.messages}) from None
+        raise ValidationError({"url": error}) from None
     block = network and ip_network((network, 64 if network.version == 6 else 32), strict=False)
     sender = _keyed(str(block))
     since = timezone.now() - timedelta(hours=1)

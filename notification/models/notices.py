@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Contact, Site
 from core.db.tracked import Tracked
+from core.languages.catalogues import ENGLISH, MAX_CODE
 from notification.models.setup import LetterKind
 
 
@@ -30,6 +31,8 @@ class Round(Tracked):
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     subject = models.CharField(max_length=200, blank=True)  # with `text`, the letter as it stood at the release
     text = models.TextField(blank=True)
+    # The same for each language that an owner may want, each with its language, subject and text.
+    versions = models.JSONField(default=dict)
     left_out = models.JSONField(default=dict)  # how many of the chosen sites, by the reason
     left_out_sites = models.JSONField(default=dict)  # their ids, by the reason
     pause_reason = models.CharField(max_length=500, blank=True)  # what the mail server said
@@ -76,6 +79,8 @@ class Notice(Tracked):
     reference = models.CharField(max_length=40, unique=True, default=new_token)  # in the Message-ID, which is no secret
     subject = models.TextField(blank=True)  # with `text`, what went out
     text = models.TextField(blank=True)
+    language = models.CharField(max_length=MAX_CODE, default=ENGLISH)  # of those two
+    owners_language = models.CharField(max_length=MAX_CODE, blank=True)  # asked for on the owner's page
     detail = models.TextField(blank=True)  # what a mail server said, or the note on a call
     is_logged = models.BooleanField(default=False)  # staff made this contact themselves
     logged_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

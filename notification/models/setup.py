@@ -3,6 +3,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection
+from core.languages.catalogues import ENGLISH, MAX_CODE
 
 MAX_LETTER = 20_000
 
@@ -19,15 +20,18 @@ ASKING = (LetterKind.NOTICE, LetterKind.PERMISSION)  # the letters that give not
 
 
 class Letter(models.Model):
-    """A collection's own wording. Without a row, outgoing/letters.toml gives it."""
+    """A collection's own wording in one language. Without a row, outgoing/letters.toml gives it."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="letters")
     kind = models.CharField(max_length=20, choices=LetterKind)
+    language = models.CharField(max_length=MAX_CODE, default=ENGLISH)
     subject = models.CharField(_("subject"), max_length=200)
     text = models.TextField(_("text"), max_length=MAX_LETTER)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["collection", "kind"], name="one_letter_of_each_kind")]
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "kind", "language"], name="one_letter_in_each_language")
+        ]
 
     def __str__(self) -> str:
         return self.get_kind_display()

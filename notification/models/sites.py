@@ -3,6 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.models import Contact, Site
 from core.db.tracked import Tracked
+from core.languages.catalogues import MAX_CODE
 from notification.models.answers import Blanket
 from notification.models.setup import NoticeSettings
 
@@ -18,6 +19,7 @@ class Progress(models.Model):
     blanket_source = models.CharField(max_length=500, blank=True)  # as it was written into the Permission
     unguessable_url = models.TextField(blank=True)  # the site's address, if webmaster@ is of no use for it
     searched_at = models.DateTimeField(null=True)  # when its captured pages were last searched for contacts
+    language = models.CharField(max_length=MAX_CODE, blank=True)  # of letters, if staff have set it
 
 
 class FoundContact(Tracked):

@@ -3,24 +3,27 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import gettext_lazy, ngettext, pgettext
 
 from access.policy.permissions import details_of
 from access.policy.rules import today
 from collection.models import Collection, Producer, Site
 from collection.profiles.crawl_settings import user_agent
+from core.languages.catalogues import ENGLISH, archives_language, offered, origin_of_letter, speaking
+from core.languages.formats import date_format
+from core.languages.po_files import PLAIN_TEXT
 from core.text import one_line, printable
 from crawler.links.headers import TOKEN
 from crawler.urls import origin_of
 from notification.models import Attempt, Letter, LetterKind, Notice
+from notification.outgoing.languages import language_for
 
 PLACEHOLDERS = {
     "name": gettext_lazy("The contact's name, or “site owner”"),
@@ -38,6 +41,7 @@ PLACEHOLDERS = {
     "robots_lines": gettext_lazy("The lines to add to robots.txt"),
 }
 ABOUT_ROBOTS = (LetterKind.UNBLOCK, LetterKind.BLOCK)
+MAX_SUBJECT = 200
 _ROBOTS_ONLY = ("paths", "robots_lines")
 _PLACEHOLDER = re.compile(r"\{\s*([\w .-]{1,40}?)\s*\}")
 _TEMPLATE_CODE = re.compile(r"\{[{%#]")
@@ -48,10 +52,37 @@ class Wording(NamedTuple):
     text: str
 
 
-def letter_of(collection: Collection, kind: str) -> Letter:
-    """Return the collection's own letter, or an unsaved one with the standard wording."""
-    own = Letter.objects.filter(collection=collection, kind=kind).first()
-    return own or Letter(collection=collection, kind=kind, **_defaults()[kind])
+def letter_of(collection: Collection, kind: str, language: str = "") -> Letter:
+    """Return the letter for an owner who wants this language. It is unsaved if it has the standard wording.
+
+    Once the collection has reworded its main letter, no standard one stands in for it: that might promise other things.
+    """
+    main = archives_language()
+    language = language or main
+    own = {letter.language: letter for letter in Letter.objects.filter(collection=collection, kind=kind)}
+    if language in own:
+        return own[language]
+    for code in (main, ENGLISH):
+        if code in own and Wording(own[code].subject, own[code].text) != _standard(kind, code):
+            return own[code]
+    return standard_letter(collection, kind, language if _standard(kind, language) else main)
+
+
+def standard_letter(collection: Collection, kind: str, language: str) -> Letter:
+    """Return an unsaved letter with the standard wording, which is the English if the language has none."""
+    wording = _standard(kind, language)
+    if not wording:
+        return standard_letter(collection, kind, ENGLISH)
+    return Letter(collection=collection, kind=kind, language=language, **wording._asdict())
+
+
+def versions_of(collection: Collection, kind: str) -> dict[str, dict[str, str]]:
+    """Return what an owner of each language would get."""
+    letters = {language: letter_of(collection, kind, language) for language in offered()}
+    return {
+        wanted: {"language": letter.language, "subject": letter.subject, "text": letter.text}
+        for wanted, letter in letters.items()
+    }
 
 
 def placeholders_for(kind: str) -> dict[str, str]:
@@ -75,13 +106,14 @@ def checked_wording(kind: str, subject: str, text: str) -> Wording:
     return wording
 
 
-def save_letter(collection: Collection, kind: str, subject: str, text: str) -> Letter:
+def save_letter(collection: Collection, kind: str, subject: str, text: str, language: str = "") -> Letter:
     wording = checked_wording(kind, subject, text)
-    return Letter.objects.update_or_create(collection=collection, kind=kind, defaults=wording._asdict())[0]
+    which = {"collection": collection, "kind": kind, "language": language or archives_language()}
+    return Letter.objects.update_or_create(**which, defaults=wording._asdict())[0]
 
 
-def restore_letter(collection: Collection, kind: str) -> None:
-    Letter.objects.filter(collection=collection, kind=kind).delete()
+def restore_letter(collection: Collection, kind: str, language: str = "") -> None:
+    Letter.objects.filter(collection=collection, kind=kind, language=language or archives_language()).delete()
 
 
 class Writer:
@@ -89,28 +121,41 @@ class Writer:
 
     def __init__(self, collection: Collection) -> None:
         self._collection = collection
-        self._letter = cache(lambda kind: letter_of(collection, kind))
+        self._letter = cache(lambda kind, language: letter_of(collection, kind, language))
+        self._common = cache(self._common_values)
 
-    def write(self, notice: Notice, attempts: Sequence[Attempt], wording: Wording | None = None) -> Wording:
-        """Fill in the wording of the notice's round if that is released, or else the collection's present wording."""
-        letter = wording or (notice.round if notice.round and notice.round.text else self._letter(notice.kind))
-        values = self._common | _values_for(notice, attempts)
+    def write(self, notice: Notice, attempts: Sequence[Attempt]) -> Wording:
+        """Fill in the letter that the notice's owner gets, and set the notice's language to that letter's."""
+        letter = self._letter_for(notice, language_for(notice.address, [each.site_id for each in attempts]))
+        notice.language = letter.language
+        return self.fill_in(Wording(letter.subject, letter.text), notice, attempts)
+
+    def fill_in(self, wording: Wording, notice: Notice, attempts: Sequence[Attempt]) -> Wording:
+        with speaking(notice.language):
+            values = self._common(notice.language) | _values_for(notice, attempts)
         subject, text = (
-            _PLACEHOLDER.sub(lambda found: values.get(found[1].lower(), found[0]), words)
-            for words in (letter.subject, letter.text)
+            _PLACEHOLDER.sub(lambda found: values.get(found[1].lower(), found[0]), words) for words in wording
         )
         return Wording(one_line(subject)[:300], text)
 
-    @cached_property
-    def _common(self) -> dict[str, str]:
-        return {
-            "collection": one_line(self._collection.title),
-            "institution": settings.INSTITUTION,
-            "policy": policy_for_owners(self._collection),
-            "reply_to": settings.DEFAULT_FROM_EMAIL,
-            "date": date_format(today(), "j F Y"),
-            "user_agent": user_agent(),
-        }
+    def _letter_for(self, notice: Notice, language: str) -> Letter:
+        """Return the wording of the notice's round if that is released, or else the collection's present wording."""
+        released = notice.round
+        if not (released and released.text):
+            return self._letter(notice.kind, language)
+        version = released.versions.get(language) or released.versions.get(archives_language())
+        return Letter(**version) if version else Letter(subject=released.subject, text=released.text)
+
+    def _common_values(self, language: str) -> dict[str, str]:
+        with speaking(language):
+            return {
+                "collection": one_line(self._collection.title),
+                "institution": settings.INSTITUTION,
+                "policy": policy_for_owners(self._collection),
+                "reply_to": settings.DEFAULT_FROM_EMAIL,
+                "date": date_format(today(), "j F Y"),
+                "user_agent": user_agent(),
+            }
 
 
 def wording_of(notice: Notice) -> Wording:
@@ -120,12 +165,12 @@ def wording_of(notice: Notice) -> Wording:
     return Wording(notice.subject, notice.text)
 
 
-def example_of(collection: Collection, kind: str, wording: Wording) -> Wording:
+def example_of(collection: Collection, kind: str, wording: Wording, language: str = ENGLISH) -> Wording:
     """Return a preview of the wording, about one of the collection's own sites if it has any."""
     site = collection.sites.filter(state=Site.State.APPROVED).select_related("producer").order_by("pk").first()
     site = site or Site(url="https://www.example.org/", producer=Producer(name=_("An example")))
-    notice = Notice(kind=kind, name=_("Sam Sample"), token="0" * 40)
-    return Writer(collection).write(notice, [Attempt(site=site, paths=["/photos/", "/styles/"])], wording)
+    notice = Notice(kind=kind, name=_("Sam Sample"), token="0" * 40, language=language)
+    return Writer(collection).fill_in(wording, notice, [Attempt(site=site, paths=["/photos/", "/styles/"])])
 
 
 def policy_for_owners(collection: Collection) -> str:
@@ -171,6 +216,18 @@ def _values_for(notice: Notice, attempts: Sequence[Attempt]) -> dict[str, str]:
 
 def _used(words: str) -> set[str]:
     return {name.lower() for name in _PLACEHOLDER.findall(words)}
+
+
+def _standard(kind: str, language: str) -> Wording | None:
+    """Return the standard wording in a language, or None if its file does not translate this letter."""
+    english = Wording(**_defaults()[kind])
+    if language == ENGLISH:
+        return english
+    with speaking(language):
+        subject, text = (pgettext(PLAIN_TEXT, words) for words in english)
+        if subject == english.subject or text == english.text:
+            return None
+        return Wording(one_line(subject)[:MAX_SUBJECT], text.strip() + "\n" + origin_of_letter())
 
 
 @cache

@@ -22,7 +22,7 @@ from notification import tasks
 from notification.contacts.recipients import TO_ADDRESS, keep_guesses, next_recipients
 from notification.models import ASKING, Attempt, LetterKind, Notice, Round
 from notification.outgoing import delivery_status
-from notification.outgoing.letters import ABOUT_ROBOTS, letter_of
+from notification.outgoing.letters import ABOUT_ROBOTS, letter_of, versions_of
 from notification.outgoing.queue import Order, failed_attempts, lock_collection, queue
 from notification.outgoing.robots_paths import blocked_paths
 from notification.responses import outcomes
@@ -114,6 +114,7 @@ def release(draft: Round, actor: Actor, *, shown: str = "") -> int:
     keep_guesses([(each.site, each.notice.address) for each in included])
     letter = letter_of(draft.collection, draft.kind)
     draft.subject, draft.text = letter.subject, letter.text
+    draft.versions = versions_of(draft.collection, draft.kind)
     _leave_out(draft, reasons)
     draft.state = Round.State.RELEASED
     draft.released_by = actor
@@ -126,8 +127,7 @@ def release(draft: Round, actor: Actor, *, shown: str = "") -> int:
 
 def letter_mark(draft: Round) -> str:
     """Return a short text that changes whenever the wording that the draft would send does."""
-    letter = letter_of(draft.collection, draft.kind)
-    return sha256(f"{letter.subject}\n{letter.text}".encode()).hexdigest()[:16]
+    return sha256(repr(versions_of(draft.collection, draft.kind)).encode()).hexdigest()[:16]
 
 
 @transaction.atomic

@@ -107,7 +107,7 @@ def _claim(notice: Notice, writer: Writer) -> bool:
     else:
         notice.state = State.CANCELLED
         notice.detail = _("The contact was changed, or no longer works.") if readdressed else _("No longer needed.")
-    notice.save(update_fields=["subject", "text", "state", "claimed_at", "detail"])
+    notice.save(update_fields=["subject", "text", "language", "state", "claimed_at", "detail"])
     if readdressed:
         delivery_status.try_next_contacts(notice, readdressed, None, step=0)
     return bool(wanted)

@@ -70,7 +70,7 @@ class MailClient:
 
     def _message(self, notice: Notice, recipient: str) -> EmailMessage:
         domain = self._sender.rpartition("@")[2]
-        headers = {"Message-ID": f"<notice.{notice.reference}@{domain}>"}
+        headers = {"Message-ID": f"<notice.{notice.reference}@{domain}>", "Content-Language": notice.language}
         sender = formataddr((one_line(settings.INSTITUTION), self._sender))
         return EmailMessage(notice.subject, notice.text, sender, [recipient], headers=headers)
 

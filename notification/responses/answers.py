@@ -19,6 +19,7 @@ from collection.models import Contact, Producer, Site
 from collection.sites.contacts import save_contact
 from collection.timeline import Actor, note
 from core.batches import batches
+from core.languages.choice import in_english
 from core.text import one_line, printable
 from notification.contacts.recipients import contacts_behind, in_lower_case
 from notification.models import Attempt, Basis, Decision, Incoming, Notice
@@ -92,6 +93,7 @@ def overridden(site_ids: Sequence[int]) -> QuerySet[Site]:
     return Site.objects.filter(pk__in=among(site_ids), permission__override__isnull=False).select_related("producer")
 
 
+@in_english()
 @transaction.atomic
 def answer_as_owner(
     notice: Notice,

@@ -96,6 +96,9 @@ def merge_progress(merged: Site, kept: Site, actor: Actor) -> None:
     if latest := max(filter(None, dates), default=None):
         ensure_progress([kept.pk])
         Progress.objects.filter(site=kept).update(noticed_on=latest)
+    for language in Progress.objects.filter(site=merged).exclude(language="").values_list("language", flat=True):
+        ensure_progress([kept.pk])
+        Progress.objects.filter(site=kept, language="").update(language=language)
     if Attempt.objects.filter(site=kept, notice__state=Notice.State.SENT, notice__kind__in=ASKING).exists():
         _lift_last_resort([kept.pk], actor)
 

@@ -17,12 +17,15 @@ from access.policy.viewers import client_address
 from access.replay.links import calendar_url
 from acquisition.models import Capture
 from collection.models import Site
+from core.languages.choice import answer_in, language_of, translated
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import succeeds
 from core.web.listing import PER_PAGE
 from notification.forms.owners import ALL, OwnerForm
 from notification.forms.staff import TakedownRequestForm
 from notification.incoming import inbox
+from notification.models import Notice
+from notification.outgoing.languages import owners_choice, record_owners_choice
 from notification.outgoing.letters import policy_for_owners
 from notification.preferences import settings_of
 from notification.responses import answers
@@ -34,14 +37,20 @@ MAX_PAGES_NAMED = 12
 @never_cache
 def owners_page(request: HttpRequest, token: str) -> HttpResponse:
     """Show the owner's page and record its form. Opening it changes nothing, since mail scanners follow links."""
-    if not (notice := answers.notice_behind(token)):
+    notice = answers.notice_behind(token)
+    of_letters = (owners_choice(notice.address) or notice.language) if notice else ""
+    return answer_in(language_of(request, of_letters), request, lambda: _owners_page(request, notice, of_letters))
+
+
+def _owners_page(request: HttpRequest, notice: Notice | None, of_letters: str) -> HttpResponse:
+    if not notice:
         return render(request, "notification/wrong_link.html", status=404)
     every = Site.objects.filter(notice_attempts__notice=notice)
     every = every.select_related("producer", "permission", "notice_progress")
     page = Paginator(every.order_by("sort_name", "pk"), PER_PAGE).get_page(request.GET.get("page"))
     sites = list(page)
     site_ids = list(every.values_list("pk", flat=True))
-    form = OwnerForm(sites, page.paginator.count, request.POST or None)
+    form = OwnerForm(sites, page.paginator.count, request.POST or None, of_letters)
     question = _loosening_question(request, form, every) if form.is_valid() else None
     if question and (asking := ask_first(request, question, frame="frames/public.html")):
         return asking
@@ -49,6 +58,8 @@ def owners_page(request: HttpRequest, token: str) -> HttpResponse:
     def answer() -> None:
         remarks = {name: form.cleaned_data[name] for name in ("comment", "contact_name", "contact_email")}
         answers.answer_as_owner(notice, site_ids, form.answers(site_ids), **remarks)
+        if form.new_language():
+            record_owners_choice(notice, form.new_language())
 
     if succeeds(form, answer):
         return redirect(f"{request.path}?page={page.number}&thanks")
@@ -68,6 +79,7 @@ def owners_page(request: HttpRequest, token: str) -> HttpResponse:
 
 
 @login_not_required
+@translated
 def takedown_form(request: HttpRequest) -> HttpResponse:
     """Take a takedown request. One that comes from a record's link starts as a request for the whole site."""
     address = request.GET.get("address", "")

@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 from access.policy.effects import do_or_ask
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, signed_in
+from core.languages.catalogues import archives_language, offered
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on, succeeds
 from core.web.listing import Badge, Column, Listing
@@ -56,32 +57,37 @@ def _letters_page(request: HttpRequest, collection: Collection, form: SettingsFo
 def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     action = request.POST.get("action")
-    if kind not in LetterKind.values:
+    language = request.GET.get("language") or archives_language()
+    if kind not in LetterKind.values or language not in offered():
         raise Http404
+    here = request.get_full_path()
     if action == "restore":
         question = Question(
             title=str(_("Go back to the standard wording?")),
             effect=str(_("This collection's own wording of the letter is deleted, and cannot be brought back.")),
             button=str(_("Use the standard wording")),
-            cancel_url=request.path,
+            cancel_url=here,
         )
         if page := ask_first(request, question, collection=collection):
             return page
-        letters.restore_letter(collection, kind)
+        letters.restore_letter(collection, kind, language)
         messages.success(request, _("The standard wording has been restored."))
-        return redirect(request.path)
-    letter = letters.letter_of(collection, kind)
+        return redirect(here)
+    sent = letters.letter_of(collection, kind, language)
+    letter = sent if sent.language == language else letters.standard_letter(collection, kind, language)
     wording = letters.Wording(letter.subject, letter.text)
     form = LetterForm(request.POST or None, initial=wording._asdict())
     if form.is_valid():
         with errors_on(form):
             wording = letters.checked_wording(kind, form.cleaned_data["subject"], form.cleaned_data["text"])
             if action != "preview":
-                letters.save_letter(collection, kind, *wording)
+                letters.save_letter(collection, kind, *wording, language)
                 messages.success(request, _("Saved. Rounds that have already been released keep their wording."))
-                return redirect(request.path)
+                return redirect(here)
     context = {"collection": collection, "letter": letter, "form": form, "placeholders": letters.placeholders_for(kind)}
-    context["preview"] = letters.example_of(collection, kind, wording)
+    context["preview"] = letters.example_of(collection, kind, wording, language)
+    context |= {"language": language, "sent": sent, "versions": letters.versions_of(collection, kind)}
+    context["edited"] = collection.letters.filter(kind=kind).exclude(language=language).order_by("language")
     return render(request, "notification/letter.html", context)
 
 

@@ -13,14 +13,15 @@ from access.policy.permissions import permission_of
 from access.policy.statements import statement_of
 from collection.models import Contact, Site
 from collection.permissions import Ability, abilities, signed_in, site_for
+from core.languages.catalogues import offered
 from core.web.confirmation import Question
-from core.web.form_errors import errors_on
+from core.web.form_errors import errors_as_message, errors_on
 from core.web.ids import id_in
 from notification.contacts import discovery
 from notification.contacts.recipients import next_recipients
 from notification.forms.staff import LogForm, PermissionForm, RobotsForm
 from notification.models import Attempt, LetterKind, Notice
-from notification.outgoing import robots_paths, rounds
+from notification.outgoing import languages, robots_paths, rounds
 from notification.outgoing.letters import Writer
 from notification.preferences import first_letter
 from notification.responses import answers, outcomes
@@ -64,6 +65,11 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         chosen = Site.objects.filter(pk=pk)
         kind = first_letter(site.collection)
         return redirect(rounds.draft_round(site.collection, chosen, kind, actor, name=str(site)))
+    elif action == "language":
+        with errors_as_message(request):
+            languages.set_language(site, request.POST.get("language", ""), actor)
+            messages.success(request, _("Saved."))
+        return redirect(request.path)
     elif action == "search":
         count = discovery.search([site])
         messages.success(request, ngettext("%d contact is suggested.", "%d contacts are suggested.", count) % count)
@@ -77,6 +83,8 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(request.path)
     outcome = outcomes.with_outcomes(site.collection).filter(pk=pk).values_list("outcome", flat=True).first()
     attempts = site.notice_attempts.exclude(notice__state=Notice.State.DRAFT).select_related("notice__round")
+    recipient = next_recipients(site.collection, [site]).get(site.pk)
+    address = recipient.address if recipient else ""
     context = {
         "collection": site.collection,
         "site": site,
@@ -84,7 +92,11 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         "held": permission_of(site),
         "condition": statement_of(site),
         "contacts": site.producer.contacts.all(),
-        "next": next_recipients(site.collection, [site]).get(site.pk),
+        "next": recipient,
+        "languages": offered(),
+        "staff_choice": languages.staff_choice(site),
+        "owners_choice": languages.owners_choice(address),
+        "language": languages.language_for(address, [site.pk]),
         "may_write": outcomes.unreached(Site.objects.filter(~outcomes.out_of_attempts(), pk=pk)).exists(),
         "suggested": discovery.suggested().filter(site=site),
         "attempts": attempts.defer("notice__text").order_by("-notice")[:MAX_SHOWN],
@@ -106,7 +118,7 @@ def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
     kind = str(LetterKind.BLOCK if request.GET.get("kind") == LetterKind.BLOCK else LetterKind.UNBLOCK)
     form = RobotsForm(request.POST or None, initial={"kind": kind, "paths": "\n".join(paths)})
     may_release = Ability.CURATE in abilities(actor, site.collection)
-    has_address = bool(next_recipients(site.collection, [site]))
+    recipient = next_recipients(site.collection, [site]).get(site.pk)
     if form.is_valid():
         with errors_on(form):
             kind = form.cleaned_data["kind"]
@@ -117,5 +129,7 @@ def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
                     messages.success(request, _("The letter is drafted, and waits for a curator to release it."))
                 return redirect(made if may_release else site)
     context = {"collection": site.collection, "site": site, "capture": capture, "blocked": blocked, "form": form}
-    letter = Writer(site.collection).write(Notice(kind=kind, token="0" * 40), [Attempt(site=site, paths=paths)])
-    return render(request, "notification/robots_letter.html", context | {"letter": letter, "has_address": has_address})
+    notice = Notice(kind=kind, token="0" * 40, address=recipient.address if recipient else "")
+    letter = Writer(site.collection).write(notice, [Attempt(site=site, paths=paths)])
+    context |= {"letter": letter, "language": notice.language, "has_address": bool(recipient)}
+    return render(request, "notification/robots_letter.html", context)

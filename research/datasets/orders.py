@@ -18,6 +18,7 @@ from acquisition.models.builds import KEPT, datasets_folder
 from catalog.models import TextCopy
 from collection.permissions import Visitor
 from core.jobs import enqueue_on_commit
+from core.languages.choice import in_english
 from core.locks import locked
 from research.datasets import limits
 from research.datasets.closures import Closures
@@ -40,6 +41,7 @@ def subject_in(dataset: Dataset) -> Subject:
     return Subject(list(dataset.collections.all()), dataset.search, dataset.sites)
 
 
+@in_english()
 def request_dataset(subject: Subject, kind: str, file_format: str, visitor: Visitor) -> Dataset:
     """Order a dataset. The same request gives the same one, until the day ends or the collections change."""
     check_format(kind, file_format)
@@ -71,6 +73,7 @@ def request_dataset(subject: Subject, kind: str, file_format: str, visitor: Visi
     return dataset
 
 
+@in_english()
 def review(datasets: QuerySet[Dataset]) -> None:
     """Withdraw those that are ready, if something in them has been closed or their file is gone."""
     closures = Closures()

@@ -16,6 +16,7 @@ from access.policy.decision import viewer_of
 from access.replay.links import calendar_url
 from catalog.formats.xml import xml_response
 from collection.models import Collection, Site
+from core.languages.choice import translated
 from core.web.listing import page_of
 from research.changes import feeds
 from research.changes.history import History
@@ -31,12 +32,14 @@ MAX_CHOICES = 500  # of the captures to compare. Beyond that, only those with a 
 
 
 @login_not_required
+@translated
 def collection_changes(request: HttpRequest, slug: str) -> HttpResponse:
     collection = known_collection(viewer_of(request), slug)
     return _list_page(request, collection, {"collection": collection})
 
 
 @login_not_required
+@translated
 def site_changes(request: HttpRequest, pk: int) -> HttpResponse:
     site = known_site(viewer_of(request), pk)
     return _list_page(request, site, {"site": site})
@@ -94,6 +97,7 @@ def _feed(request: HttpRequest, of: Collection | Site, page: str) -> HttpRespons
 
 
 @login_not_required
+@translated
 def phrase_page(request: HttpRequest, pk: int) -> HttpResponse:
     viewer = viewer_of(request)
     site = known_site(viewer, pk)
@@ -111,6 +115,7 @@ def phrase_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @login_not_required
+@translated
 def page_history(request: HttpRequest) -> HttpResponse:
     form = PageForm(request.GET or None)
     context: dict[str, Any] = {"form": form}
@@ -129,6 +134,7 @@ def page_history(request: HttpRequest) -> HttpResponse:
 
 
 @login_not_required
+@translated
 def comparison_page(request: HttpRequest) -> HttpResponse:
     form = ComparisonForm(request.GET)
     if not form.is_valid():

@@ -12,6 +12,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -21,6 +22,7 @@ from access.policy.decision import PUBLIC, viewer_of, visible_collections
 from access.policy.permissions import details_of, set_dataset_audience
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, collections_for, signed_in
+from core.languages.choice import retranslated, translated
 from core.web.confirmation import Question, ask_first
 from core.web.form_errors import succeeds
 from core.web.merging_form import MergingForm
@@ -34,6 +36,13 @@ from research.models import Dataset
 
 LISTED = 20
 _CHOICES = {f"{name}.{each}": (name, each) for name, kind in KINDS.items() for each in kind.formats}
+_STORED_WITH_VALUES = [  # by the builder, in English
+    gettext_noop("It would be larger than %s."),
+    gettext_noop("It would take longer than %d minutes."),
+    gettext_noop("Narrow the search, or ask the staff of the archive for it."),
+    gettext_noop("%s. Semicolons separate several values."),
+    gettext_noop("One of: %s, other."),
+]
 
 
 class AudienceForm(MergingForm, forms.ModelForm):
@@ -44,6 +53,7 @@ class AudienceForm(MergingForm, forms.ModelForm):
 
 
 @login_not_required
+@translated
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def datasets(request: HttpRequest, slug: str | None = None) -> HttpResponse:
@@ -69,6 +79,7 @@ def datasets(request: HttpRequest, slug: str | None = None) -> HttpResponse:
 
 
 @login_not_required
+@translated
 @never_cache
 @require_safe
 def dataset_page(request: HttpRequest, key: str) -> HttpResponse:
@@ -79,6 +90,8 @@ def dataset_page(request: HttpRequest, key: str) -> HttpResponse:
         "collection": subject.only_collection,
         "kind": KINDS[dataset.kind],
         "state": state_badge(dataset),
+        "message": retranslated(dataset.message, _STORED_WITH_VALUES),
+        "columns": [(each, retranslated(each["description"], _STORED_WITH_VALUES)) for each in dataset.columns],
     }
     return render(request, "research/datasets/dataset.html", context | _described(subject))
 

@@ -21,6 +21,6 @@ REVEALS = [
 
 # The replay host's other routes, which read nothing of the archive.
 HARMLESS = {
-    *("replay_home", "replay_preview", "replay_end_preview", "replay_look_up"),
+    *("replay_home", "replay_preview", "replay_end_preview", "replay_look_up", "replay_switch_language"),
     *("replay_worker", "replay_asset", "replay_unframed", "replay_repair_counter", "replay_old_address"),
 }

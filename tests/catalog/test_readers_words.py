@@ -35,7 +35,7 @@ def readers_pages(reader, replay, starts):
         page = html.fromstring(response.text)
         yield url, page
         for link in (urljoin(url, href) for href in page.xpath("//a/@href")):
-            is_ours = link.startswith((APP, REPLAY)) and not re.search("/staff/|/api/|id_/", link)
+            is_ours = link.startswith((APP, REPLAY)) and not re.search("/staff/|/api/|id_/|/language", link)
             if is_ours and kind_of(link) not in seen:
                 seen.add(kind_of(link))
                 waiting.append(link)

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from archive_site.doctor import databases, machine, network, storage
+from archive_site.doctor import databases, languages, machine, network, storage
 from archive_site.doctor.findings import Examination, Finding, Level, problem
 from core.commands import ArchiveCommand, counted
 from core.server_connections import quoted
@@ -28,6 +28,7 @@ CHECKS: dict[str, Check] = {
     "mailbox": network.check_mailbox,
     "sign-on": network.check_sign_on,
     "addresses": network.check_addresses,
+    "languages": languages.check_languages,
     "clock": machine.check_clock,
 }
 

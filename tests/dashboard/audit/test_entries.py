@@ -166,6 +166,7 @@ NOT_TAKEN_FROM_THE_TIMELINE = """
     record-edited record-imported referral-closed referred renamed repair-forgotten repair-full repair-on reply
     reply-closed request-started request-stopped review-assigned reviewed risk risk-seen round rule-adopted sampled
     seconded sign-in-failed sign-in-tried succeeds successor takedown takedown-requested test-discarded test-kept
+    letter-language
     test-requested unreachable window-chosen window-left withdrawn bucket-handed-over bucket-taken-back withheld
 """
 
