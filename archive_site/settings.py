@@ -21,6 +21,7 @@ DATA_DIR = environment.data_folder()
 APP_URL, REPLAY_URL = environment.origins()
 INSTITUTION = env("GLEANERY_NAME", default="Gleanery")
 ARCHIVE_LANGUAGE = env("GLEANERY_LANGUAGE", default="").strip() or "en"
+MARC_CODE = env("GLEANERY_MARC_CODE", default="")
 LOGO = env("GLEANERY_LOGO", default="")
 CONTACT = env("GLEANERY_CONTACT", default="")
 METRICS_TOKEN = env("GLEANERY_METRICS_TOKEN", default="").strip()

@@ -3,6 +3,7 @@ from acquisition.models import Capture
 from acquisition.sweeps import change_of, stretch, within
 from catalog.models import Record
 from catalog.records.refresh import follow_access, follow_conditions, refresh_stale
+from catalog.sheets import uploads
 from core.db.id_lists import among
 from core.jobs import periodic, stopping
 
@@ -29,3 +30,8 @@ def review_records() -> None:
     with stretch("records by site", Capture.objects.all(), REVIEWED, "site") as bounds:
         follow_access(Record.objects.filter(within("site", *bounds)))
     refresh_records()
+
+
+@periodic(seconds=3600)
+def discard_old_sheets() -> None:
+    uploads.discard_old()

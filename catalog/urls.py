@@ -11,6 +11,7 @@ from catalog.views import (
     publication,
     record,
     search_chart,
+    sheets,
     staff,
 )
 
@@ -32,6 +33,8 @@ urlpatterns = [
     path("records/<int:pk>/", record.record_page, name="record"),
     path("records/<int:pk>/mods.xml", record.record_mods, name="mods"),
     path("records/<int:pk>/dc.xml", record.record_dc, name="dc"),
+    path("records/<int:pk>/marc.xml", record.record_marcxml, name="marcxml"),
+    path("records/<int:pk>/record.mrc", record.record_marc, name="marc"),
     path("records/<int:pk>/record.json", record.record_json, name="json"),
     path("records/<int:pk>/citation.<slug:ending>", record.record_citation, name="citation"),
     path("sites/<int:pk>/record/", record.record_of_site, name="record_of_site"),
@@ -44,7 +47,8 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/records/", staff.record_list, name="records"),
     path("staff/collections/<slug:slug>/records/patterns/", patterns.pattern_list, name="patterns"),
     path("staff/collections/<slug:slug>/records/patterns/<slug:kind>/", patterns.edit_patterns, name="edit_patterns"),
-    path("staff/collections/<slug:slug>/records/import/", imports.import_mods, name="import_mods"),
+    path("staff/collections/<slug:slug>/records/import/", imports.import_records, name="import_mods"),
+    path("staff/collections/<slug:slug>/records/import/<int:pk>/", sheets.preview_sheet, name="sheet"),
     path("staff/collections/<slug:slug>/publish/", publication.publish_collection, name="publish_collection"),
     path("staff/records/<int:pk>/", editor.edit_record, name="edit"),
     path("staff/records/<int:pk>/publish/", publication.publish_record, name="publish"),

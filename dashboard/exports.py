@@ -14,7 +14,10 @@ from access.cdx.lines import collection_cdxj
 from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
 from appraisal.exports import suggestions_csv
 from catalog.exports import sites_csv
+from catalog.formats.ead import collection_ead
+from catalog.formats.marc import MEDIA_TYPE, collection_marc, collection_marcxml
 from catalog.formats.mods import collection_mods
+from catalog.sheets.export import records_csv, records_xlsx
 from collection.models import Collection
 from collection.permissions import Ability, Visitor, collection_for
 from collection.seedlists.export import seeds_csv
@@ -26,6 +29,7 @@ from notification.exports import notifications_csv
 from qa.exports import qa_csv
 
 CSV = ("csv", "text/csv; charset=utf-8")
+XML = ("xml", "application/xml")
 
 
 class Export(NamedTuple):
@@ -70,7 +74,14 @@ FORMATS = {
         qa_csv,
     ),
     "sites": Export(_("Each site that has a record, with its identifier and its first and last capture"), sites_csv),
-    "mods": Export(_("The draft and published records, as MODS 3.8"), collection_mods, ("xml", "application/xml")),
+    "records": Export(_("Every field of each record, to edit in a spreadsheet and import again"), records_csv),
+    "records-xlsx": Export(_("The same, as a workbook"), records_xlsx, XLSX),
+    "mods": Export(_("The draft and published records, as MODS 3.8"), collection_mods, XML),
+    "marc": Export(
+        _("The collection and its draft and published records, as MARC 21"), collection_marc, ("mrc", MEDIA_TYPE)
+    ),
+    "marcxml": Export(_("The same MARC 21 records, as MARCXML"), collection_marcxml, XML),
+    "ead": Export(_("A finding aid for the collection, as EAD 2002, for ArchivesSpace"), collection_ead, XML),
     "suggestions": Export(_("The undecided suggestions, with their reasons, as a seed list"), suggestions_csv),
 }
 

@@ -111,6 +111,7 @@ IS_THE_QUESTION = """
     qa:delete
     catalog:records edit withdraw
     catalog:withdraw
+    catalog:sheet
     appraisal:samples
     preservation:forget_store
     preservation:new_erasure

@@ -4,18 +4,21 @@ from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog.api.records import PublicationSerializer, PublishSerializer
 from catalog.formats.json import DescriptiveSerializer
-from catalog.models import Record
+from catalog.models import Record, RecordSheet
 from catalog.models.records import UNMERGED
 from catalog.records import publication
 from catalog.records.edits import edit_in_bulk
-from catalog.records.mods_import import import_uploads
+from catalog.records.mods_uploads import import_uploads
 from catalog.records.pattern_rendering import MAX_PATTERN, PATTERNS, patterns_of, set_patterns
+from catalog.sheets import uploads
+from catalog.sheets.plan import Plan, carry_out
 from collection.api.references import named_type
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, signed_in
@@ -23,6 +26,7 @@ from collection.record_settings import set_key_date
 from collection.schema.values import Schema
 from core.api.serializers import checked, ids
 from core.batches import BATCH
+from core.web.ids import MAX_ID
 
 
 class TypePatternsSerializer(serializers.Serializer):
@@ -64,7 +68,7 @@ class ModsRejectionSerializer(serializers.Serializer):
 
 
 class ModsRemarkSerializer(ModsRejectionSerializer):
-    our_record = serializers.IntegerField()
+    our_record = serializers.IntegerField(allow_null=True)
 
 
 class ModsReportSerializer(serializers.Serializer):
@@ -76,6 +80,44 @@ class ModsReportSerializer(serializers.Serializer):
     rejected = ModsRejectionSerializer(many=True)
     waiting = ModsRemarkSerializer(many=True, help_text="For published records. See a record's `imports`.")
     remarks = ModsRemarkSerializer(many=True, help_text="Notes on anything else that was left out.")
+
+
+class SheetUploadSerializer(serializers.Serializer):
+    file = serializers.FileField(help_text="The `records` or `records-xlsx` export, with your changes.")
+    encoding = serializers.CharField(default="", allow_blank=True, help_text="Of a CSV file that is not in UTF-8.")
+
+
+class SheetChangeSerializer(serializers.Serializer):
+    row = serializers.IntegerField(source="change.row")
+    record = serializers.IntegerField(source="change.record")
+    field = serializers.CharField(source="change.field")
+    before = serializers.ListField(child=serializers.CharField(), help_text="The lines of its cell.")
+    after = serializers.ListField(child=serializers.CharField())
+    is_clash = serializers.BooleanField(source="change.is_clash", help_text="It has been changed here too.")
+
+
+class SheetProblemSerializer(serializers.Serializer):
+    row = serializers.IntegerField()
+    column = serializers.CharField(help_text="Empty if the whole row is left out.")
+    reason = serializers.CharField()
+
+
+class SheetPreviewSerializer(serializers.Serializer):
+    sheet = serializers.IntegerField(help_text="Send it to `apply-record-sheet` within a week.")
+    rows = serializers.IntegerField()
+    changes = SheetChangeSerializer(many=True)
+    problems = SheetProblemSerializer(many=True)
+    unread = serializers.ListField(child=serializers.CharField(), help_text="Columns that are not fields.")
+
+
+class SheetOrderSerializer(serializers.Serializer):
+    sheet = serializers.IntegerField(min_value=1, max_value=MAX_ID)
+    replace = serializers.BooleanField(default=False, help_text="Also make the changes that clash.")
+
+
+class SheetOutcomeSerializer(serializers.Serializer):
+    changed = serializers.IntegerField(help_text="How many fields.")
+    left = serializers.IntegerField(help_text="Those that changed after the preview, and stay as they are.")
 
 
 class Publishing(viewsets.GenericViewSet):
@@ -123,9 +165,32 @@ class Publishing(viewsets.GenericViewSet):
     @extend_schema(request=ModsUploadSerializer, responses=ModsReportSerializer)
     @action(methods=["post"], detail=True, url_path="import-mods", parser_classes=[MultiPartParser])
     def import_mods(self, request: Request, slug: str) -> Response:
-        """Make sites and draft records from other archives' MODS."""
+        """Make sites and draft records from other archives' MODS, or update records from our own."""
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         upload = checked(ModsUploadSerializer, request)
         kind = named_type(Schema(collection), upload.get("producer_type"))
         report = import_uploads(collection, upload["files"], signed_in(request), kind, publish=upload["publish"])
         return Response(ModsReportSerializer(report).data)
+
+    @extend_schema(request=SheetUploadSerializer, responses=SheetPreviewSerializer)
+    @action(methods=["post"], detail=True, url_path="preview-record-sheet", parser_classes=[MultiPartParser])
+    def preview_sheet(self, request: Request, slug: str) -> Response:
+        """List what a spreadsheet of records would change. Nothing is changed yet."""
+        collection = collection_for(request.user, Ability.CATALOGUE, slug)
+        upload = checked(SheetUploadSerializer, request)
+        sheet = uploads.hold(collection, upload["file"], upload["encoding"], signed_in(request))
+        plan = Plan.from_json(sheet.plan)
+        preview = vars(plan) | {"sheet": sheet.pk, "changes": uploads.shown(collection, plan.changes)}
+        return Response(SheetPreviewSerializer(preview).data)
+
+    @extend_schema(request=SheetOrderSerializer, responses=SheetOutcomeSerializer)
+    @action(methods=["post"], detail=True, url_path="apply-record-sheet")
+    def apply_sheet(self, request: Request, slug: str) -> Response:
+        """Make the changes that you previewed."""
+        collection = collection_for(request.user, Ability.CATALOGUE, slug)
+        order = checked(SheetOrderSerializer, request)
+        actor = signed_in(request)
+        sheet = get_object_or_404(RecordSheet.objects.filter(collection=collection, sender=actor), pk=order["sheet"])
+        outcome = carry_out(collection, Plan.from_json(sheet.plan).chosen(order["replace"]), actor)
+        sheet.delete()
+        return Response(SheetOutcomeSerializer(outcome).data)

@@ -13,6 +13,7 @@ from access.policy.decision import viewer_of
 from catalog.filters import RecordFilters
 from catalog.formats.dublin_core import dc_element
 from catalog.formats.json import DescriptiveSerializer, RecordSerializer
+from catalog.formats.marc import marc_element
 from catalog.formats.mods import mods_element
 from catalog.formats.xml import xml_response
 from catalog.models import Record, Revision
@@ -127,6 +128,12 @@ class Records(viewsets.GenericViewSet):
     @action(detail=True)
     def dc(self, request: Request, pk: str) -> HttpResponse:
         return xml_response(dc_element(description_of(self._readable(pk), viewer_of(request))))
+
+    @extend_schema(responses=_XML)
+    @action(detail=True)
+    def marcxml(self, request: Request, pk: str) -> HttpResponse:
+        """Give the record as MARC 21, in MARCXML."""
+        return xml_response(marc_element(description_of(self._readable(pk), viewer_of(request))))
 
     @lists(RevisionSerializer)
     @action(detail=True, permission_classes=[IsAuthenticated])

@@ -5,15 +5,18 @@ from rest_framework import serializers
 from catalog.formats.mods import as_given_out
 from catalog.formats.mods_reader import other_details
 from catalog.models import Record
-from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
+from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE, MAX_URI
 from catalog.records.description import Description
 from catalog.records.headings import KINDS, PARTS, parts_of, shown, typed
+
+_URI_HELP = "Of its authority record. It is left out if there is none."
 
 
 class NameSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=MAX_TITLE)
     kind = serializers.CharField(default="", allow_blank=True, help_text=", ".join(filter(None, KINDS)))
     role = serializers.CharField(default="", allow_blank=True, max_length=MAX_TITLE)
+    uri = serializers.CharField(required=False, allow_blank=True, max_length=MAX_URI, help_text=_URI_HELP)
 
     def validate_kind(self, kind: str) -> str:
         return serializers.ChoiceField(list(KINDS)).to_internal_value(kind)
@@ -25,12 +28,18 @@ class SubjectSerializer(serializers.Serializer):
     )
     label = serializers.CharField(read_only=True, help_text="As readers see it: Elections--Alaska.")  # type: ignore[assignment]
     scheme = serializers.CharField(default="", allow_blank=True, max_length=MAX_TITLE)
+    uri = serializers.CharField(required=False, allow_blank=True, max_length=MAX_URI, help_text=_URI_HELP)
 
     def to_representation(self, instance: dict) -> dict:
-        return {"heading": typed(instance), "label": shown(instance), "scheme": instance["scheme"]}  # type: ignore[arg-type]
+        heading = {"heading": typed(instance), "label": shown(instance)}  # type: ignore[arg-type]
+        return heading | {key: instance[key] for key in ("scheme", "uri") if key in instance}
 
     def validate(self, attrs: dict) -> dict:
-        return {"parts": parts_of(attrs.get("heading", "")), "scheme": attrs.get("scheme", "")}
+        return {
+            "parts": parts_of(attrs.get("heading", "")),
+            "scheme": attrs.get("scheme", ""),
+            "uri": attrs.get("uri", ""),
+        }
 
 
 class RecordDetailSerializer(serializers.Serializer):
@@ -56,6 +65,8 @@ class DescriptiveSerializer(serializers.Serializer):
     rights = serializers.CharField(required=False, allow_blank=True)
     collector = serializers.CharField(required=False, allow_blank=True)
     identifiers = serializers.ListField(child=serializers.CharField(), required=False, max_length=MAX_ITEMS)
+    notes = serializers.ListField(child=serializers.CharField(), required=False, max_length=MAX_ITEMS)
+    finding_aid = serializers.CharField(required=False, allow_blank=True, help_text="Its web address.")
     details = serializers.ListField(child=RecordDetailSerializer(), required=False, max_length=MAX_ITEMS)
 
 
@@ -84,6 +95,8 @@ class RecordSerializer(serializers.Serializer):
     rights = serializers.CharField(source="record.rights")
     collector = serializers.CharField(source="record.collector")
     identifiers = serializers.ListField(source="record.identifiers", child=serializers.CharField())
+    notes = serializers.ListField(source="record.notes", child=serializers.CharField())
+    finding_aid = serializers.CharField(source="record.finding_aid")
     details = RecordDetailSerializer(source="record.details", many=True, help_text="Its other fields.")
     genre = serializers.SerializerMethodField()
     producer_type = serializers.CharField(source="record.site.producer.type.slug", allow_null=True)

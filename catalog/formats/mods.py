@@ -5,7 +5,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from lxml import etree
 
 from catalog.formats import xml
 from catalog.formats.mods_files import NAMESPACE as NAMESPACE
@@ -13,19 +12,24 @@ from catalog.formats.mods_files import stored
 from catalog.formats.mods_reader import (
     ACTIVE,
     ARCHIVED,
+    COLLECTOR,
     COVERAGE,
+    FINDING_AID,
     FORMER,
     LABELS,
-    LISTS,
     LIVE_LABELS,
     NAME_TYPES,
     PART_TAGS,
+    PRODUCER_FIELD,
+    PRODUCER_TYPE,
+    VERSION,
     claims_in,
 )
+from catalog.formats.versions import version_of
 from catalog.formats.xml import Element, add, as_uri, local_name
 from catalog.models import ImportedRecord, Record
 from catalog.records.derived_fields import Composer
-from catalog.records.description import Description, descriptions_of, each_description
+from catalog.records.description import Description, descriptions_of, each_description, exported_records
 from catalog.records.headings import ROLES
 from catalog.records.publication import with_sites
 from collection.models import Collection, Site
@@ -52,21 +56,18 @@ def mods_of_sites(sites: Iterable[Site]) -> dict[int, Element]:
 
 def collection_mods(collection: Collection) -> Iterator[bytes]:
     """Yield the collection's drafts and published records, as one `modsCollection`."""
-    records = Record.objects.filter(site__collection=collection, site__merged_into=None)
-    wrapper = xml.root(NAMESPACE, "modsCollection", SCHEMA)
-    wrapper.text = "\n|"
-    start, end = xml.document(wrapper).split(b"|")
+    start, end = xml.split_at(xml.root(NAMESPACE, "modsCollection", SCHEMA))
     yield start
     ids: set[str] = set()
     is_empty = True
-    for about in each_description(records.exclude(state=Record.State.WITHDRAWN)):
+    for about in each_description(exported_records(collection)):
         is_empty = False
-        yield etree.tostring(with_unique_ids(mods_element(about), ids), encoding="UTF-8", pretty_print=True)
+        yield xml.fragment(with_unique_ids(mods_element(about), ids))
     if is_empty:  # the schema allows no empty set, so the collection itself is described
         mods = _new_mods()
         _write(mods, "title", collection.title)
         add(mods, "typeOfResource", "text", collection="yes")
-        yield xml.document(mods).partition(b"\n")[2]
+        yield xml.fragment(mods)
     yield end
 
 
@@ -77,7 +78,7 @@ def mods_element(about: Description) -> Element:
     claims = [] if adopted is None else claims_in(adopted)
     for name in Record.DESCRIPTIVE:
         value = getattr(record, name)
-        for item in value if name in LISTS else filter(None, [value]):
+        for item in value if name in Record.LISTS else filter(None, [value]):
             same = [claim for claim in claims if (claim.field, claim.value) == (name, item)]
             claims = [claim for claim in claims if claim not in same]
             mods.extend([claim.element for claim in same if claim.element.getparent() is adopted])
@@ -147,14 +148,14 @@ def _write(mods: Element, name: str, value: Any) -> None:
         case "title" | "alternative_title":
             add(add(mods, "titleInfo", type="" if name == "title" else "alternative"), "title", value)
         case "names":
-            entry = add(mods, "name", type=value["kind"])
+            entry = add(mods, "name", type=value["kind"], valueURI=value.get("uri", ""))
             add(entry, "namePart", value["name"])
             if role := value["role"]:
                 add(add(entry, "role"), "roleTerm", role, type="text", authority="marcrelator" if role in ROLES else "")
         case "abstract":
             add(mods, "abstract", value)
         case "subjects":
-            subject = add(mods, "subject", authority=value["scheme"])
+            subject = add(mods, "subject", authority=value["scheme"], valueURI=value.get("uri", ""))
             for kind, text in value["parts"]:
                 if kind in PART_TAGS:
                     add(subject, PART_TAGS[kind], text)
@@ -171,11 +172,16 @@ def _write(mods: Element, name: str, value: Any) -> None:
         case "rights":
             add(mods, "accessCondition", value, type="useAndReproduction")
         case "collector":
-            entry = add(mods, "name")
+            entry = add(mods, "name", displayLabel=COLLECTOR)
             add(entry, "namePart", value)
             add(add(entry, "role"), "roleTerm", "collector", type="text", authority="marcrelator")
         case "identifiers":
-            add(mods, "identifier", value)
+            add(mods, "identifier", value, type="local")
+        case "notes":
+            add(mods, "note", value)
+        case "finding_aid":
+            aid = add(mods, "relatedItem", type="isReferencedBy", displayLabel=FINDING_AID)
+            add(add(aid, "location"), "url", value)
         case "details":
             add(mods, "note", value["text"], displayLabel=value["label"])
 
@@ -190,11 +196,14 @@ def _write_holding(mods: Element, about: Description) -> None:
         origin = add(mods, "originInfo", displayLabel=whose)
         for point, day in zip(("start", "end"), about.days_captured, strict=True):
             add(origin, "dateCaptured", day.replace("-", ""), encoding="iso8601", point=point)
+    if site.producer.type:
+        add(mods, "note", site.producer.type.name, type=PRODUCER_TYPE, displayLabel="Producer type")
     for field, texts in about.values.items():
-        add(mods, "note", "; ".join(texts), displayLabel=field.label)
-    host = add(mods, "relatedItem", type="host")
-    add(add(host, "titleInfo"), "title", site.collection.title)
-    add(add(host, "location"), "url", about.collection_url)
+        add(mods, "note", "; ".join(texts), type=PRODUCER_FIELD, displayLabel=field.label)
+    for collection, url in about.collections.items():
+        host = add(mods, "relatedItem", type="host")
+        add(add(host, "titleInfo"), "title", collection.title)
+        add(add(host, "location"), "url", url)
     if about.identifier:
         add(mods, "identifier", about.identifier, type="uri")
     if not about.active_url:
@@ -208,6 +217,7 @@ def _write_holding(mods: Element, about: Description) -> None:
         add(info, "recordContentSource", settings.INSTITUTION)
         add(info, "recordChangeDate", xml.utc(about.record.updated_at), encoding="w3cdtf")
         add(info, "recordIdentifier", str(about.record.pk), source=settings.APP_URL)
+        add(info, "recordInfoNote", version_of(about.record), type=VERSION)
 
 
 def _remove(element: Element) -> None:

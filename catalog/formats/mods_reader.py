@@ -1,6 +1,7 @@
 """What another archive's MODS record says: the part that fits our fields, and the rest."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,18 +9,22 @@ from django.utils.translation import gettext_lazy as _
 
 from catalog.formats.mods_files import NAMESPACE
 from catalog.formats.xml import Element, local_name
-from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
-from catalog.records.headings import KINDS, Name, Subject, one_line, tidy_parts
+from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE, MAX_URI, Record
+from catalog.records.headings import KINDS, Detail, Name, Subject, one_line, tidy_parts, web_uri, with_uri
 from catalog.records.languages import code_for_name, code_for_tag, name_of
 
 COVERAGE = "Geographic coverage"
 ACTIVE = "Active site"
 ARCHIVED = "Archived site"
 FORMER = "Former address"
+COLLECTOR = "Collector"
+FINDING_AID = "Finding aid"
+PRODUCER_TYPE = "producer type"  # the type of a note
+PRODUCER_FIELD = "producer field"
+VERSION = "version"  # the type of the recordInfoNote that catalog.formats.versions writes
 LIVE_LABELS = ("active", "original", "live", "seed")  # how the label of a site's own address begins
 PART_TAGS = {"topic": "topic", "place": "geographic", "period": "temporal", "form": "genre"}
 NAME_TYPES = {"person": "personal", "organisation": "corporate", "name": ""}
-LISTS = ("names", "subjects", "places", "identifiers", "details")
 
 # Every element that MODS allows at the top, with what we call it.
 LABELS = {
@@ -55,6 +60,7 @@ _DATED = (  # where a record may give its year, the surest first
     "m:subject/@displayLabel | m:subject/m:topic/text()",
     "m:relatedItem[@type='host']/m:titleInfo/m:title/text() | m:titleInfo/m:title/text()",
 )
+_HREF = "{http://www.w3.org/1999/xlink}href"
 _M = {"m": NAMESPACE}
 
 
@@ -69,10 +75,11 @@ class Claim(NamedTuple):
 def claims_in(mods: Element) -> list[Claim]:
     """Return the elements that our fields stand for. A field that holds one value takes the first."""
     claims: list[Claim] = []
+    held: Counter[str] = Counter()
     for claim in _candidates(mods):
-        held = sum(other.field == claim.field for other in claims)
-        if claim.value and held < (MAX_ITEMS if claim.field in LISTS else 1):
+        if claim.value and held[claim.field] < (MAX_ITEMS if claim.field in Record.LISTS else 1):
             claims.append(claim)
+            held[claim.field] += 1
     return claims
 
 
@@ -80,7 +87,7 @@ def values_in(mods: Element) -> dict[str, Any]:
     """Return the values that it gives for a record's descriptive fields."""
     values: dict[str, Any] = {}
     for field, value, _element in claims_in(mods):
-        if field not in LISTS:
+        if field not in Record.LISTS:
             values[field] = value
         elif value not in values.setdefault(field, []):
             values[field].append(value)
@@ -115,6 +122,22 @@ def source_in(mods: Element) -> str:
     return next(filter(None, sources), "") or one_line(mods.findtext("m:recordInfo/m:recordContentSource", "", _M))
 
 
+def version_in(mods: Element) -> str:
+    """Return the version that Gleanery gave it. A later recordInfo is that of a record which it had imported."""
+    return mods.findtext(f"m:recordInfo[1]/m:recordInfoNote[@type='{VERSION}']", "", _M)
+
+
+def producer_type_in(mods: Element) -> str:
+    return one_line(mods.findtext(f"m:note[@type='{PRODUCER_TYPE}']", "", _M))
+
+
+def producer_fields_in(mods: Element) -> dict[str, str]:
+    """Return the text of each of the producer type's fields, by its label."""
+    return {
+        note.get("displayLabel", ""): _text(note) for note in mods.iterfind(f"m:note[@type='{PRODUCER_FIELD}']", _M)
+    }
+
+
 def year_in(mods: Element) -> str:
     """Return the year of the site that it describes, or "" if it names none."""
     for path in _DATED:
@@ -137,6 +160,7 @@ def archived_elsewhere(mods: Element) -> str:
 def other_details(mods: Element, is_adopted: bool) -> dict[str, list[str]]:
     """Return, by label, all the text that the record's own fields do not stand for."""
     taken = {claim.element for claim in claims_in(mods)} if is_adopted else set()
+    taken.update(mods.iterfind(f"m:recordInfo/m:recordInfoNote[@type='{VERSION}']", _M))
     details: dict[str, list[str]] = {}
     for top in mods.iterchildren("*"):
         label = _RELATIONS.get(top.get("type", "")) or LABELS.get(local_name(top), LABELS["extension"])
@@ -162,10 +186,13 @@ def _candidates(mods: Element) -> Iterator[Claim]:
         match local_name(element):
             case "titleInfo" if element.get("type") in (None, "alternative"):
                 yield Claim("alternative_title" if element.get("type") else "title", _title(element), element)
+            case "name" if element.get("displayLabel") == COLLECTOR:
+                collector = _name(element)
+                yield Claim("collector", collector and collector["name"], element)
             case "name":
                 yield Claim("names", _name(element), element)
             case "abstract":
-                yield Claim("abstract", "".join(element.itertext()).strip()[:MAX_ABSTRACT], element)  # type: ignore[arg-type]
+                yield Claim("abstract", _paragraphs(element), element)
             case "subject" if element.get("displayLabel") == COVERAGE and len(element) == 1:
                 yield Claim("places", _line(element), element)
             case "subject":
@@ -175,6 +202,24 @@ def _candidates(mods: Element) -> Iterator[Claim]:
                 yield from (Claim("language", code, term if terms[1:] else element) for term, code in terms)
             case "originInfo":
                 yield from (Claim("publisher", _line(each), each) for each in element.iterfind("m:publisher", _M))
+                yield from (Claim("date", _line(each), each) for each in element.iterfind("m:dateOther", _M))
+            case "accessCondition" if element.get("type", "").replace(" ", "").lower() == "useandreproduction":
+                yield Claim("rights", _paragraphs(element), element)
+            case "identifier" if element.get("type") == "local" and element.get("invalid") != "yes":
+                yield Claim("identifiers", _line(element), element)
+            case "note" if not element.get("type"):
+                yield _note(element)
+            case "relatedItem" if element.get("displayLabel", "").casefold() == FINDING_AID.casefold():
+                url = element.findtext("m:location/m:url", "", _M) or element.get(_HREF, "")
+                yield Claim("finding_aid", _uri(url), element)
+
+
+def _note(element: Element) -> Claim:
+    text = _text(element)[:MAX_ABSTRACT].strip()
+    label = one_line(element.get("displayLabel", ""))[:MAX_TITLE].strip()
+    if label and text:
+        return Claim("details", Detail(label=label, text=text), element)
+    return Claim("notes", text, element)
 
 
 def _languages(element: Element, code_for: Callable[[str], str]) -> list[tuple[Element, str]]:
@@ -197,7 +242,8 @@ def _name(element: Element) -> Name | None:
     term = element.find("m:role/m:roleTerm", _M)
     role = "" if term is None else _line(term)
     kind = element.get("type", "")
-    return Name(name=name[:MAX_TITLE].strip(), kind=kind if kind in KINDS else "", role=role) if name else None
+    entry = Name(name=name[:MAX_TITLE].strip(), kind=kind if kind in KINDS else "", role=role)
+    return with_uri(entry, _uri(element.get("valueURI", ""))) if name else None
 
 
 def _subject(element: Element) -> Subject | None:
@@ -216,7 +262,19 @@ def _subject(element: Element) -> Subject | None:
         else:
             return None
     parts = tidy_parts(parts)
-    return Subject(parts=parts, scheme=one_line(element.get("authority", ""))[:MAX_TITLE]) if parts else None
+    subject = Subject(parts=parts, scheme=one_line(element.get("authority", ""))[:MAX_TITLE])
+    # The URI of one part among several does not stand for the heading.
+    uri = element.get("valueURI") or (element[0].get("valueURI") if len(element) == 1 else "")
+    return with_uri(subject, _uri(uri or "")) if parts else None
+
+
+def _uri(text: str) -> str:
+    uri = web_uri(text)
+    return uri if len(uri) <= MAX_URI else ""
+
+
+def _paragraphs(element: Element) -> str:
+    return "".join(element.itertext()).strip()[:MAX_ABSTRACT]  # type: ignore[arg-type]
 
 
 def _text(element: Element) -> str:

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.records.description import Description
+from catalog.records.headings import Name
 from catalog.records.languages import tag_of
 
 _TYPES = {"personal": "Person", "corporate": "Organization"}
@@ -24,7 +25,7 @@ def json_ld(about: Description) -> SafeString:
         "name": record.title,
         "alternateName": record.alternative_title,
         "description": record.abstract,
-        "creator": [{"@type": _TYPES.get(each["kind"], "Thing"), "name": each["name"]} for each in record.names],
+        "creator": list(map(_agent, record.names)),
         "publisher": record.publisher and {"@type": "Organization", "name": record.publisher},
         "keywords": record.subject_headings,
         "spatialCoverage": [{"@type": "Place", "name": place} for place in record.places],
@@ -41,3 +42,8 @@ def json_ld(about: Description) -> SafeString:
     }
     present = {key: value for key, value in data.items() if value}
     return mark_safe(json.dumps(present).translate(_INERT))
+
+
+def _agent(entry: Name) -> dict[str, str]:
+    agent = {"@type": _TYPES.get(entry["kind"], "Thing"), "name": entry["name"]}
+    return agent | ({"sameAs": entry["uri"]} if "uri" in entry else {})

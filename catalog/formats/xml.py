@@ -1,18 +1,16 @@
 """Writing XML that stays valid whatever text it is given."""
 
-import re
 from datetime import UTC, datetime
-from urllib.parse import quote
 
 from django.http import HttpResponse
 from lxml import etree
 
+from catalog.records.headings import escaped
 from core.text import printable
 
 Element = etree._Element
 
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
-_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 
 
 def root(namespace: str, name: str, schema: str = "", **prefixes: str) -> Element:
@@ -40,14 +38,26 @@ def document(element: Element) -> bytes:
     return etree.tostring(element, xml_declaration=True, encoding="UTF-8", pretty_print=True)
 
 
+def fragment(element: Element) -> bytes:
+    return etree.tostring(element, encoding="UTF-8", pretty_print=True)
+
+
+def split_at(parent: Element) -> list[bytes]:
+    """Return the parent's document in two parts, between which more of its children can be streamed."""
+    gap = etree.Comment("gap")
+    parent.append(gap)
+    start, end = document(parent.getroottree().getroot()).split(etree.tostring(gap))
+    return [start.rstrip(b" "), end.lstrip(b"\n")]
+
+
 def xml_response(element: Element, media_type: str = "application/xml") -> HttpResponse:
     return HttpResponse(document(element), content_type=f"{media_type}; charset=utf-8")
 
 
 def as_uri(url: str) -> str:
-    """Escape brackets and a lone %, which a browser accepts in a URL but XML Schema's anyURI does not."""
+    """Return a site's address as XML Schema's anyURI wants it."""
     scheme, _, host, rest = url.split("/", 3)
-    return f"{scheme}//{host}/" + quote(_LONE_PERCENT.sub("%25", printable(rest)), safe="%/?:@!$&'()*+,;=")
+    return f"{scheme}//{host}/{escaped(rest)}"
 
 
 def utc(at: datetime) -> str:

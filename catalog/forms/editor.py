@@ -14,7 +14,7 @@ from catalog.models import Record
 from catalog.models.records import MAX_TITLE
 from catalog.records import languages
 from catalog.records.edits import Edit, marks_of
-from catalog.records.headings import KINDS, ROLES, SCHEMES, Detail, Name, Subject, parts_of, typed
+from catalog.records.headings import KINDS, ROLES, SCHEMES, Detail, Name, Subject, parts_of, typed, with_uri
 from collection.models import Collection
 from core.web.fields import MarksField
 
@@ -33,6 +33,9 @@ class Cell(NamedTuple):
     suffix: str
     label: Any
     choices: Mapping[str, Any] | None = None
+
+
+_URI = Cell("_uri", _("Authority URI"))
 
 
 class Rows(forms.Widget):
@@ -81,12 +84,16 @@ class RecordForm(forms.Form):
         Cell("", _("Name")),
         Cell("_kind", _("Kind"), KINDS),
         Cell("_role", _("Role"), _ROLES),
-        help_text=_("The record is listed under the first name here. Write a person's family name first."),
+        _URI,
+        help_text=_(
+            "The record is listed under the first name here. Write a person's family name first. "
+            "An authority URI is optional: it is the address of the name in an authority file, such as id.loc.gov."
+        ),
     )
     abstract = forms.CharField(label=_("Abstract"), required=False, widget=forms.Textarea({"rows": 5}))
     prefers_page = forms.BooleanField(label=_("Take the abstract from the page's own description"), required=False)
     subjects = _rows(
-        _("Subjects"), Cell("", _("Heading")), Cell("_scheme", _("Scheme"), SCHEMES), help_text=HEADING_HELP
+        _("Subjects"), Cell("", _("Heading")), Cell("_scheme", _("Scheme"), SCHEMES), _URI, help_text=HEADING_HELP
     )
     language = forms.ChoiceField(label=_("Language"), required=False)
     publisher = forms.CharField(
@@ -101,7 +108,16 @@ class RecordForm(forms.Form):
         help_text=_("A statement for readers. It does not change who can see the site."),
     )
     collector = forms.CharField(label=_("Collector"), required=False)
-    identifiers = _rows(_("Other identifiers"), Cell("", _("Identifier")))
+    identifiers = _rows(
+        _("Local identifiers"), Cell("", _("Identifier")), help_text=_("Such as a call number or an accession number.")
+    )
+    notes = _rows(_("Notes"), Cell("", _("Note")), help_text=_("Readers see them on the record."))
+    finding_aid = forms.CharField(
+        label=_("Finding aid"),
+        required=False,
+        widget=forms.TextInput({"inputmode": "url"}),
+        help_text=_("The web address of a finding aid that covers this site, or its producer's papers."),
+    )
     details = _rows(
         _("Other fields"),
         Cell("_label", _("Label")),
@@ -113,10 +129,11 @@ class RecordForm(forms.Form):
 
     def __init__(self, data: QueryDict | None, record: Record) -> None:
         initial = {name: getattr(record, name) for name in (*Record.DESCRIPTIVE, "prefers_page")} | {
-            "names": [(entry["name"], entry["kind"], entry["role"]) for entry in record.names],
-            "subjects": [(typed(subject), subject["scheme"]) for subject in record.subjects],
+            "names": [(entry["name"], entry["kind"], entry["role"], entry.get("uri", "")) for entry in record.names],
+            "subjects": [(typed(subject), subject["scheme"], subject.get("uri", "")) for subject in record.subjects],
             "places": [(place,) for place in record.places],
             "identifiers": [(text,) for text in record.identifiers],
+            "notes": [(text,) for text in record.notes],
             "details": [(detail["label"], detail["text"]) for detail in record.details],
             "seen": marks_of(record),
         }
@@ -127,19 +144,28 @@ class RecordForm(forms.Form):
 
     def clean_names(self) -> list[Name]:
         rows = self.cleaned_data["names"]
-        return [Name(name=name, kind=kind if kind in KINDS else "", role=role) for name, kind, role in rows]
+        return [
+            with_uri(Name(name=name, kind=kind if kind in KINDS else "", role=role), uri)
+            for name, kind, role, uri in rows
+        ]
 
     def clean_subjects(self) -> list[Subject]:
         # A part may itself hold two hyphens, so a heading that was left alone is not read again.
         held = {typed(subject): subject["parts"] for subject in self._record.subjects}
         rows = self.cleaned_data["subjects"]
-        return [Subject(parts=held.get(heading) or parts_of(heading), scheme=scheme) for heading, scheme in rows]
+        return [
+            with_uri(Subject(parts=held.get(heading) or parts_of(heading), scheme=scheme), uri)
+            for heading, scheme, uri in rows
+        ]
 
     def clean_places(self) -> list[str]:
         return [place for (place,) in self.cleaned_data["places"]]
 
     def clean_identifiers(self) -> list[str]:
         return [text for (text,) in self.cleaned_data["identifiers"]]
+
+    def clean_notes(self) -> list[str]:
+        return [text for (text,) in self.cleaned_data["notes"]]
 
     def clean_details(self) -> list[Detail]:
         return [Detail(label=label, text=text) for label, text in self.cleaned_data["details"]]
@@ -162,12 +188,18 @@ class BulkForm(forms.Form):
             ("remove names", _("Remove a name")),
             ("add places", _("Add a place")),
             ("remove places", _("Remove a place")),
+            ("add notes", _("Add a note")),
+            ("remove notes", _("Remove a note")),
             ("set language", _("Set the language")),
             ("set publisher", _("Set the publisher")),
             ("set abstract", _("Set the abstract")),
+            ("set rights", _("Set the rights")),
+            ("set finding_aid", _("Set the finding aid's address")),
             ("clear language", _("Clear the language")),
             ("clear publisher", _("Clear the publisher")),
             ("clear abstract", _("Clear the abstract")),
+            ("clear rights", _("Clear the rights")),
+            ("clear finding_aid", _("Clear the finding aid's address")),
             ("automatic", _("Make a field automatic again")),
         ],
     )
@@ -187,7 +219,7 @@ class BulkForm(forms.Form):
         change = self.cleaned_data.get("change", "")
         if change.startswith(("add", "remove")) and not self.cleaned_data.get("text"):
             self.add_error("text", _("Write what to add or remove."))
-        if change in ("set publisher", "set abstract") and not self.cleaned_data.get("text"):
+        if change.startswith("set") and change != "set language" and not self.cleaned_data.get("text"):
             self.add_error("text", _("Write the new text."))
         if change == "set language" and not self.cleaned_data.get("language"):
             self.add_error("language", _("Choose a language."))
@@ -204,6 +236,7 @@ class BulkForm(forms.Form):
             "subjects": [Subject(parts=parts_of(given["text"]), scheme=given["scheme"])],
             "names": [Name(name=given["text"], kind=given["kind"], role=given["role"])],
             "places": [given["text"]],
+            "notes": [given["text"]],
             "language": given["language"],
         }
         return name or given["field"], how, values.get(name, given["text"])

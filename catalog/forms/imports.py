@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from catalog.records.editions import ACTIONS
 from collection.models import Collection
+from core.encodings import ENCODINGS
 from core.web.ids import MAX_ID
 
 
@@ -25,12 +26,24 @@ class ImportForm(forms.Form):
         help_text=_("Up to 100 files and 25 MB. Each may hold one record or many."),
     )
     type: forms.ModelChoiceField = forms.ModelChoiceField(
-        None, label=_("Producer type of the new sites"), required=False, empty_label=_("None")
+        None, label=_("Producer type of the new sites"), required=False, empty_label=_("As each record says, or none")
     )
 
     def __init__(self, collection: Collection, *args: Any) -> None:
         super().__init__(*args)
         self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
+
+
+class SheetForm(forms.Form):
+    file = forms.FileField(
+        label=_("Changed spreadsheet"), widget=forms.FileInput({"accept": ".xlsx,.xls,.ods,.csv,.tsv,.txt"})
+    )
+    encoding = forms.ChoiceField(label=_("Encoding"), choices=ENCODINGS, required=False, widget=forms.HiddenInput)
+
+    def ask_for_encoding(self) -> None:
+        self.fields["encoding"].widget = forms.Select(
+            choices=[(code, f"{name} ({code})") for code, name in ENCODINGS.items()]
+        )
 
 
 class ImportStepForm(forms.Form):

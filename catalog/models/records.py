@@ -14,6 +14,7 @@ from core.db.tracked import Tracked
 MAX_TITLE = 500  # and any other line of text
 MAX_SORTED = 300  # of a name or title, in an index
 MAX_ABSTRACT = 20_000
+MAX_URI = 2000
 MAX_ITEMS = 100  # names, subjects or places
 # Not by `merged_into`: beside a list of ids, SQLite would use that index, and try every id for every site.
 UNMERGED = ~models.Q(site__state=Site.State.MERGED)
@@ -35,8 +36,9 @@ class Record(Tracked):
 
     DESCRIPTIVE = (
         *("title", "alternative_title", "names", "abstract", "subjects", "language", "publisher", "places"),
-        *("date", "rights", "collector", "identifiers", "details"),
+        *("date", "rights", "collector", "identifiers", "notes", "finding_aid", "details"),
     )
+    LISTS = ("names", "subjects", "places", "identifiers", "notes", "details")
 
     # The drill search reads these two of every record, and a row's first columns are the quickest to reach.
     facts = models.TextField(editable=False)  # see catalog.drill.facts
@@ -57,7 +59,9 @@ class Record(Tracked):
     date = models.CharField(_("date"), max_length=MAX_TITLE, blank=True)  # of the site, in any words
     rights = models.TextField(_("rights"), blank=True)  # a statement only: it opens and closes nothing
     collector = models.CharField(_("collector"), max_length=MAX_TITLE, blank=True)
-    identifiers = models.JSONField(_("other identifiers"), default=list, blank=True)  # of text
+    identifiers = models.JSONField(_("local identifiers"), default=list, blank=True)  # of text
+    notes = models.JSONField(_("notes"), default=list, blank=True)  # of text; public
+    finding_aid = models.CharField(_("finding aid"), max_length=MAX_URI, blank=True)  # its address
     details = models.JSONField(_("other fields"), default=list, blank=True)  # of catalog.records.headings.Detail
     edited = models.JSONField(default=list, editable=False)  # the fields that a cataloguer set, which stay as they are
     # By list that is not edited, {"added": items, "removed": items}: it follows its pattern, apart from these.
@@ -117,6 +121,12 @@ class Record(Tracked):
         """Return the subjects as readers see them: Elections--Alaska."""
         return list(dict.fromkeys(shown(subject) for subject in self.subjects))
 
+    @property
+    def subjects_with_uris(self) -> list[tuple[str, str]]:
+        """Return each of `subject_headings` with the URI of its authority record, or with ""."""
+        uris = {shown(subject): subject["uri"] for subject in self.subjects if "uri" in subject}
+        return [(heading, uris.get(heading, "")) for heading in self.subject_headings]
+
 
 class Revision(Tracked):
     """One change that a person made to a record."""
@@ -158,6 +168,22 @@ class WaitingImport(models.Model):
 
     def __str__(self) -> str:
         return self.identifier
+
+
+class RecordSheet(models.Model):
+    """What an uploaded spreadsheet would change, held while its sender previews it. See catalog.sheets."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
+    sender = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=255)
+    created_at = models.DateTimeField(default=timezone.now)
+    plan = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("catalog:sheet", args=[self.collection.slug, self.pk])
 
 
 PER_PAGE = 10

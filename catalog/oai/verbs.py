@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from access.policy.decision import PUBLIC, listed, visible_collections
-from catalog.formats import dublin_core, mods, xml
+from catalog.formats import dublin_core, marc, mods, xml
 from catalog.formats.xml import Element, add, utc
 from catalog.models import Record
 from catalog.oai.arguments import TOKEN, OaiError, Selection, read_arguments
@@ -36,6 +36,7 @@ class _Format(NamedTuple):
 _FORMATS = {
     "oai_dc": _Format(dublin_core.SCHEMA, dublin_core.NAMESPACE, dublin_core.dc_element),
     "mods": _Format(mods.SCHEMA, mods.NAMESPACE, mods.mods_element),
+    "marc21": _Format(marc.SCHEMA, marc.NAMESPACE, marc.marc_element),
 }
 
 
@@ -151,7 +152,7 @@ def _record_named(identifier: str) -> Record:
 
 def _format_named(prefix: str) -> _Format:
     if prefix not in _FORMATS:
-        raise OaiError("cannotDisseminateFormat", f"The formats are {' and '.join(_FORMATS)}.")
+        raise OaiError("cannotDisseminateFormat", f"The formats are {', '.join(_FORMATS)}.")
     return _FORMATS[prefix]
 
 

@@ -92,7 +92,8 @@ class Composer:
         if record.prefers_page or not made["abstract"]:
             made["abstract"] = _usable(record.page_description) or made["abstract"]
         made["language"] = record.page_language
-        made |= {"date": "", "rights": "", "collector": "", "identifiers": [], "details": []}
+        made |= {"date": "", "rights": "", "collector": "", "finding_aid": ""}
+        made |= {"identifiers": [], "notes": [], "details": []}
         return _with_listed(made, elements, record.prefers_page) if elements else made
 
     def _constructor(self, collection_id: int, type_id: int | None) -> Constructor:
@@ -173,7 +174,7 @@ def findable(
     texts = [described[field] for field in ("title", "alternative_title", "abstract", "publisher")]
     texts += [*names, *described["places"]]
     if "details" in described:  # a first draft has none of these
-        texts += [described["date"], described["collector"], *described["identifiers"]]
+        texts += [described["date"], described["collector"], *described["identifiers"], *described["notes"]]
         texts += [detail["text"] for detail in described["details"]]
     texts += [text for subject in described["subjects"] for _kind, text in subject["parts"]]
     texts += [text for chosen in values.values() for text in chosen]

@@ -13,12 +13,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from access.policy.decision import PUBLIC, Viewer, datable_captures, enterable_captures
+from access.policy.listings import shown_in, shown_listings
 from access.policy.statements import restricts, statements_of
 from access.replay.links import calendar_link, calendar_url, replay_url
 from acquisition.models import Capture
 from catalog.models import ImportedRecord, Record
+from catalog.models.records import UNMERGED
 from catalog.records.publication import with_sites
-from collection.models import Field, Site
+from collection.models import Collection, Field, Site
 from collection.schema.values import values_of
 from core.batches import batches
 from core.languages.formats import date_format
@@ -39,6 +41,7 @@ class Description:
     access_condition: str
     archived_url: str  # empty unless the viewer may replay a capture
     imports: list[ImportedRecord]
+    collections: dict[Collection, str]  # its own, then those that list the site, each with its address
 
     @property
     def is_restricted(self) -> bool:
@@ -90,21 +93,35 @@ def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[
     imports = defaultdict(list)
     for imported in ImportedRecord.objects.filter(record__in=[record.pk for record in records if record.pk]):
         imports[imported.record_id].append(imported)
-    homes = {slug: reverse("catalog:collection", args=[slug]) for slug in {site.collection.slug for site in sites}}
+    hosts = {site.pk: [site.collection] for site in sites}
+    for listing in shown_listings().filter(listing_of__in=hosts).select_related("collection").order_by("pk"):
+        hosts[listing.home_id].append(listing.collection)
+    urls = {collection: url_of(collection) for collection in set().union(*hosts.values())}
     return [
         Description(
             record=record,
             identifier=settings.APP_URL + record.get_absolute_url() if record.pk else "",
-            collection_url=settings.APP_URL + homes[site.collection.slug],
+            collection_url=urls[site.collection],
             values=values[site.pk],
             first_captured=dates.get(site.pk, [None])[0],
             last_captured=dates.get(site.pk, [None])[-1],
             access_condition=statements[site.pk],
             archived_url=calendar_url(entry_urls[site.pk]) if entry_urls[site.pk] else "",
             imports=imports[record.pk],
+            collections={collection: urls[collection] for collection in hosts[site.pk]},
         )
         for record, site in zip(records, sites, strict=True)
     ]
+
+
+def url_of(collection: Collection) -> str:
+    return settings.APP_URL + reverse("catalog:collection", args=[collection.slug])
+
+
+def exported_records(collection: Collection) -> QuerySet[Record]:
+    """Return the collection's drafts and published records, and the public records of the sites that it lists."""
+    members = shown_in(collection, Viewer(staff_of=frozenset([collection.pk])), via="site__")
+    return Record.objects.filter(members, UNMERGED).exclude(state=Record.State.WITHDRAWN)
 
 
 def spans_captured(site_ids: list[int], viewer: Viewer) -> dict[int, list[datetime | None]]:

@@ -14,9 +14,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from catalog.models import Record, Revision
-from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE, UNMERGED
+from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE, MAX_URI, UNMERGED
 from catalog.records.derived_fields import Composer, amended, locked, store
-from catalog.records.headings import Detail, Name, Subject, one_line, shown, tidy_parts
+from catalog.records.headings import Detail, Name, Subject, one_line, shown, tidy_parts, web_uri, with_uri
 from collection.timeline import Actor, note
 from core.batches import batches
 from core.db.writers import insert
@@ -39,14 +39,18 @@ def label_of(name: str) -> str:
 def as_text(name: str, value: Any) -> list[str]:
     """Return a descriptive field's value as text, with a line for each item."""
     if name == "names":
-        return [entry["name"] + (f" ({entry['role']})" if entry["role"] else "") for entry in value]
+        return [entry["name"] + (f" ({entry['role']})" if entry["role"] else "") + _uri_of(entry) for entry in value]
     if name == "subjects":
-        return [shown(subject) for subject in value]
+        return [shown(subject) + _uri_of(subject) for subject in value]
     if name == "details":
         return [f"{detail['label']}: {detail['text']}" for detail in value]
     if isinstance(value, list):
         return value
     return [value] if value else []
+
+
+def _uri_of(heading: Name | Subject) -> str:
+    return f" <{heading['uri']}>" if "uri" in heading else ""
 
 
 def marks_of(record: Record) -> Marks:
@@ -210,6 +214,8 @@ def _mark(value: Any) -> str:
 def _clean_text(name: str, text: str) -> str:
     if name in ("abstract", "rights"):
         return _within(printable(text).replace("\r\n", "\n").strip(), MAX_ABSTRACT)
+    if name == "finding_aid":
+        return _clean_uri(text)
     text = _line(text)
     if name == "title" and not text:
         raise ValidationError(_("A record needs a title."))
@@ -226,16 +232,35 @@ def _clean_list(name: str, items: list[Any]) -> list[Any]:
 
 def _clean_name(entry: Name) -> Name | None:
     name = _line(entry["name"])
-    return Name(name=name, kind=entry.get("kind", ""), role=_line(entry.get("role", ""))) if name else None
+    uri = _clean_uri(entry.get("uri", ""))
+    if uri and not name:
+        raise ValidationError(_("Write the name that %s stands for.") % uri)
+    clean = Name(name=name, kind=entry.get("kind", ""), role=_line(entry.get("role", "")))
+    return with_uri(clean, uri) if name else None
 
 
 def _clean_subject(subject: Subject) -> Subject | None:
     parts = tidy_parts([kind, _line(text)] for kind, text in subject["parts"])
-    return Subject(parts=parts, scheme=_line(subject.get("scheme", ""))) if parts else None
+    uri = _clean_uri(subject.get("uri", ""))
+    if uri and not parts:
+        raise ValidationError(_("Write the heading that %s stands for.") % uri)
+    return with_uri(Subject(parts=parts, scheme=_line(subject.get("scheme", ""))), uri) if parts else None
+
+
+def _clean_uri(text: str) -> str:
+    uri = web_uri(text)
+    if text.strip() and not uri:
+        message = _("“%s” is not a web address. Give one that begins with https:// or http://, and has no spaces.")
+        raise ValidationError(message % one_line(text)[:200])
+    return _within(uri, MAX_URI)
+
+
+def _clean_note(text: str) -> str:
+    return _within(one_line(text), MAX_ABSTRACT)
 
 
 def _clean_detail(detail: Detail) -> Detail | None:
-    text = _within(one_line(detail["text"]), MAX_ABSTRACT)
+    text = _clean_note(detail["text"])
     label = _line(detail["label"])
     if text and not label:
         raise ValidationError(_("Give each field a label."))
@@ -254,4 +279,4 @@ def _within(text: str, limit: int) -> str:
 
 
 _ITEMS: dict[str, Callable[[Any], Any]] = {"names": _clean_name, "subjects": _clean_subject, "places": _line}
-_ITEMS |= {"identifiers": _line, "details": _clean_detail}
+_ITEMS |= {"identifiers": _line, "notes": _clean_note, "details": _clean_detail}

@@ -1,8 +1,10 @@
 """A record's names and subject headings: how they are stored, shown and typed."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import NotRequired, TypedDict, TypeVar
+from urllib.parse import quote
 
 from django.utils.translation import gettext_lazy as _
 
@@ -13,11 +15,13 @@ class Name(TypedDict):
     name: str
     kind: str  # one of KINDS
     role: str  # a MARC relator term, or empty
+    uri: NotRequired[str]  # of its authority record; never empty
 
 
 class Subject(TypedDict):
     parts: list[list[str]]  # each is one of PARTS, and its text
     scheme: str  # a subject source code, or empty
+    uri: NotRequired[str]
 
 
 class Detail(TypedDict):
@@ -27,10 +31,41 @@ class Detail(TypedDict):
 
 KINDS = {"": _("Kind not stated"), "personal": _("Person"), "corporate": _("Organisation")}
 KINDS |= {"conference": _("Meeting"), "family": _("Family")}
-ROLES = ["creator", "author", "contributor", "editor", "issuing body", "owner", "sponsor"]
+# MARC relator terms, with their codes
+ROLES = {"creator": "cre", "author": "aut", "contributor": "ctb", "editor": "edt", "issuing body": "isb"}
+ROLES |= {"owner": "own", "sponsor": "spn"}
 SCHEMES = {"": _("No scheme"), "lcsh": "LCSH", "fast": "FAST", "mesh": "MeSH", "local": _("Local")}
 PARTS = ("topic", "place", "period", "form", "person", "organisation", "name")
 DASH = "--"
+
+_MAKERS = ("", "creator", "author", "cre", "aut")
+_WEB_URI = re.compile(r"(https?://[\w.-]+(?::[0-9]{1,5})?)([/?][^\s#]*)?(#\S*)?", re.IGNORECASE)
+_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
+_Heading = TypeVar("_Heading", Name, Subject)
+
+
+def is_maker(entry: Name) -> bool:
+    return entry["role"].lower() in _MAKERS
+
+
+def with_uri(heading: _Heading, uri: str) -> _Heading:
+    if uri:
+        heading["uri"] = uri
+    return heading
+
+
+def web_uri(text: str) -> str:
+    """Return an http or https URI that is safe as a link and valid in XML, or "" if the text is not one."""
+    found = _WEB_URI.fullmatch(printable(text).strip())
+    if not found:
+        return ""
+    origin, path, fragment = found.groups("")
+    return origin + escaped(path) + fragment[:1] + escaped(fragment[1:])
+
+
+def escaped(part: str) -> str:
+    """Escape brackets and a lone %, which a browser accepts in a URL but XML Schema's anyURI does not."""
+    return quote(_LONE_PERCENT.sub("%25", printable(part)), safe="%/?:@!$&'()*+,;=")
 
 
 def shown(subject: Subject) -> str:

@@ -1,7 +1,8 @@
 """Making sites and draft records from other archives' MODS."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
@@ -13,22 +14,32 @@ from lxml import etree
 
 from catalog.formats.mods import signature
 from catalog.formats.mods_files import records_in, stored
-from catalog.formats.mods_reader import addresses_in, identifier_in, source_in, values_in
+from catalog.formats.mods_reader import (
+    addresses_in,
+    identifier_in,
+    producer_fields_in,
+    producer_type_in,
+    source_in,
+    values_in,
+)
 from catalog.formats.xml import Element
 from catalog.models import ImportedRecord, Record, WaitingImport
 from catalog.records.editions import MAX_SEEDS, apply_edits, earlier_edition, replace_edition, seeds_in
 from catalog.records.edits import Edit
 from catalog.records.headings import one_line
+from catalog.records.mods_updates import update_originals
 from collection.models import Collection, Nomination, ProducerType, Seed, Site
 from collection.nominations.decisions import approve
 from collection.nominations.proposals import MAX_NAME, Proposal, store
+from collection.schema.values import Schema, Values
 from collection.sites.seed_keys import clean_seed
 from collection.sites.states import deactivate
 from collection.timeline import Actor, note
 from core.batches import batches
 
 MAX_RECORD_BYTES = 1_000_000
-MAX_UPLOAD_BYTES = 25_000_000
+
+Batch = list[tuple[int, Element]]  # records, each with its position in the file
 
 
 class Remark(NamedTuple):
@@ -51,6 +62,13 @@ class Report:
     rejected: list[Remark] = field(default_factory=list)
     waiting: list[Remark] = field(default_factory=list)  # for a cataloguer to accept
     remarks: list[Remark] = field(default_factory=list)  # on what else was left out
+
+    @classmethod
+    def from_json(cls, kept: dict[str, Any]) -> "Report":
+        fields = dict(kept)
+        for name in ("rejected", "waiting", "remarks"):
+            fields[name] = [Remark(*each) for each in kept[name]]
+        return cls(**fields)
 
     def __str__(self) -> str:
         counts = vars(self) | {"rejected": len(self.rejected)}
@@ -77,12 +95,6 @@ class _Entry(NamedTuple):
         return next(iter(self.seeds))
 
 
-def check_upload(files: Iterable[Any]) -> None:
-    if sum(file.size for file in files) > MAX_UPLOAD_BYTES:
-        message = _("Upload at most %d MB at a time. For more, an administrator can run “gleanery import_mods”.")
-        raise ValidationError(message % (MAX_UPLOAD_BYTES // 10**6))
-
-
 def count_records(name: str, file: IO[bytes]) -> int:
     """Count a file's records, or raise ValidationError. Count all files first, so that a bad one changes nothing."""
     try:
@@ -93,22 +105,11 @@ def count_records(name: str, file: IO[bytes]) -> int:
         file.seek(0)
 
 
-def import_uploads(
-    collection: Collection, files: Sequence[Any], actor: Actor, kind: ProducerType | None, *, publish: bool = False
-) -> Report:
-    check_upload(files)
-    for file in files:
-        count_records(file.name, file)
-    importer = Importer(collection, actor, kind, publish=publish)
-    for file in files:
-        importer.read(file.name, file)
-    return importer.report
-
-
 class Importer:
     """Reads MODS files into a collection. New sites are inactive, since an old record is no request to capture.
 
-    What is meant for a record that has been published waits for a cataloguer, unless `publish` is given.
+    What is meant for a record that has been published waits for a cataloguer, unless `publish` is given. A record
+    that the collection itself exported is no import, but an edit: see catalog.records.mods_updates.
     """
 
     def __init__(
@@ -120,21 +121,49 @@ class Importer:
         self._collection = collection
         self._actor = actor
         self._kind = kind
+        self._schema = Schema(collection)
         self._name = ""  # of the file that is being read
         self._publish = publish
         self._seen_sites: set[int] = set()  # the sites that this import has had a record for
         self._keys: dict[tuple[str, str], str] = {}  # the address that it gave for each identifier and title
 
     def read(self, name: str, file: IO[bytes], progress: Callable[[int], None] = lambda done: None) -> None:
-        self._name = one_line(name)
-        for batch in batches(enumerate(records_in(file), 1), 200):
-            entries = [entry for position, mods in batch if (entry := self._entry(position, mods))]
-            with transaction.atomic():
-                known = self._by_identifier(entries)
-                new_sites = self._add_sites([entry for entry in entries if entry.position not in known])
-                self._describe(entries, known, new_sites)
-            self.report.records += len(batch)
+        for batch in self.batches_in(name, file):
+            self.take(batch)
             progress(self.report.records)
+
+    def batches_in(self, name: str, file: IO[bytes]) -> Iterator[Batch]:
+        self._name = one_line(name)
+        return batches(enumerate(records_in(file), 1), 200)
+
+    def take(self, batch: Batch) -> None:
+        entries = self._entries(batch)
+        with transaction.atomic():
+            entries = self._update_our_own(entries)
+            known = self._by_identifier(entries)
+            new_sites = self._add_sites([entry for entry in entries if entry.position not in known])
+            self._describe(entries, known, new_sites)
+        self.report.records += len(batch)
+
+    def recall(self, batch: Batch) -> None:
+        """Go over a batch that an interrupted run has taken, since later records are judged by earlier ones."""
+        reported = len(self.report.rejected)
+        self._by_identifier(self._entries(batch))
+        del self.report.rejected[reported:]
+
+    def _entries(self, batch: Batch) -> list[_Entry]:
+        return [entry for position, mods in batch if (entry := self._entry(position, mods))]
+
+    def _update_our_own(self, entries: list[_Entry]) -> list[_Entry]:
+        """Deal with the entries that this collection exported, and return the others."""
+        updates = update_originals(self._collection, {entry.position: entry.mods for entry in entries}, self._actor)
+        for entry in entries:
+            if update := updates.get(entry.position):
+                self._seen_sites.add(update.record.site_id)
+                self.report.updated += bool(update.values)
+                self.report.duplicates += not update.values
+                self.report.remarks += [self._remark(entry, update.record, text) for text in update.remarks]
+        return [entry for entry in entries if entry.position not in updates]
 
     def _entry(self, position: int, mods: Element) -> _Entry | None:
         xml = etree.tostring(mods, encoding="unicode")
@@ -194,7 +223,7 @@ class Importer:
             Proposal(
                 next(iter(entry.seeds.values())),
                 entry.values["names"][0]["name"][:MAX_NAME] if "names" in entry.values else "",
-                self._kind,
+                *self._type_and_values(entry.mods),
                 reason=reason,
                 seeds=[Seed(url=url, key=key) for key, url in entry.seeds.items()],
             )
@@ -205,6 +234,19 @@ class Importer:
             deactivate(Site.objects.filter(pk__in=made), self._actor, _("it came from another archive's record"))
         return made
 
+    def _type_and_values(self, mods: Element) -> tuple[ProducerType | None, Values]:
+        """Return a new site's producer type, with those of its fields that this collection has terms for."""
+        kind = self._kind
+        if not kind and (name := producer_type_in(mods)):
+            with suppress(ValidationError):
+                kind = self._schema.producer_type(name)
+        values: Values = {}
+        for label, text in producer_fields_in(mods).items():
+            if own := kind and self._schema.field(kind, label):
+                with suppress(ValidationError):  # the note stays in the imported record
+                    values[own] = self._schema.read(own, text)
+        return kind, values
+
     def _describe(self, entries: list[_Entry], known: dict[int, int], new_sites: set[int]) -> None:
         site_of = self._sites_at(entry.key for entry in entries)
         site_ids = [known.get(entry.position) or site_of[entry.key] for entry in entries]
@@ -214,11 +256,19 @@ class Importer:
         imports = defaultdict(list)
         for imported in ImportedRecord.objects.filter(record__in=records.values()):
             imports[imported.record_id].append(imported)
+        listings = set(Site.objects.filter(pk__in=site_ids, listing_of__isnull=False).values_list("pk", flat=True))
         edits: dict[int, Edit] = {}
         taken = []
         for entry, site_id in zip(entries, site_ids, strict=True):
             record = records.get(site_id)
-            if not record:
+            if site_id in listings:
+                self.report.new += site_id in new_sites
+                self.report.duplicates += site_id not in new_sites
+                reason = _(
+                    "Its site is listed here, but its one record is kept in another collection, and stays as it is."
+                )
+                self.report.remarks.append(Remark(self._name, entry.position, entry.values.get("title", ""), reason))
+            elif not record:
                 reason = _("Its site has been nominated here, but not approved. Approve it, and import again.")
                 self._reject(entry.position, entry.values, reason)
             elif _is_among(entry, imports[record.pk]):

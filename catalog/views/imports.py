@@ -1,35 +1,62 @@
-"""Importing other archives' records, and deciding on those of one site."""
+"""Importing records, and deciding on other archives' records of one site."""
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from catalog.formats.mods_files import stored
 from catalog.formats.mods_reader import other_details, values_in
-from catalog.forms.imports import ImportForm, ImportStepForm
+from catalog.forms.imports import ImportForm, ImportStepForm, SheetForm
 from catalog.models import ImportedRecord, Record, WaitingImport
 from catalog.records.editions import ACTIONS, corrected_address, earlier_edition, edit_for
 from catalog.records.edits import Edit, as_text, label_of
-from catalog.records.mods_import import import_uploads
+from catalog.records.mods_uploads import report_of, start_import
+from catalog.sheets import uploads
 from catalog.views.editor import record_for, render_editor
+from collection.background.queue import tasks_for
 from collection.permissions import Ability, collection_for, signed_in
+from collection.views.background import follow
+from core.encodings import EncodingError
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
+from core.web.ids import id_in
 
 
-def import_mods(request: HttpRequest, slug: str) -> HttpResponse:
-    """Import MODS files. Sending the same files again changes nothing, so the report can be the reply."""
+def import_records(request: HttpRequest, slug: str) -> HttpResponse:
+    """Offer the records' exports, and take a spreadsheet or MODS files."""
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
-    form = ImportForm(collection, request.POST or None, request.FILES or None)
-    report = None
+    user = signed_in(request)
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    is_sheet = request.POST.get("action") == "sheet"
+    form = ImportForm(collection, *(() if is_sheet else sent))
+    sheet_form = SheetForm(*(sent if is_sheet else ()))
     if form.is_valid():
         with errors_on(form, "files"):
             given = form.cleaned_data
-            report = import_uploads(collection, given["files"], signed_in(request), given["type"])
-    return render(request, "catalog/import.html", {"collection": collection, "form": form, "report": report})
+            return follow(request, start_import(collection, given["files"], user, given["type"]))
+    if sheet_form.is_valid():
+        with errors_on(sheet_form, "file"):
+            try:
+                given = sheet_form.cleaned_data
+                return redirect(uploads.hold(collection, given["file"], given["encoding"], user))
+            except EncodingError:
+                sheet_form.ask_for_encoding()
+                raise
+    number = 0 if sent else id_in(request.GET.get("report", ""))
+    task = tasks_for(user).filter(collection=collection, pk=number).first() if number else None
+    context = {
+        "collection": collection,
+        "form": form,
+        "sheet_form": sheet_form,
+        "report": task and report_of(task),
+        "oai": settings.APP_URL + reverse("catalog:oai"),
+    }
+    return render(request, "catalog/import.html", context)
 
 
 def record_imports(request: HttpRequest, pk: int) -> HttpResponse:

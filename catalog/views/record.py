@@ -16,6 +16,7 @@ from acquisition.models import Capture
 from catalog.formats.citation import citation_of
 from catalog.formats.dublin_core import dc_element
 from catalog.formats.json import RecordSerializer
+from catalog.formats.marc import MEDIA_TYPE, marc_bytes, marc_element
 from catalog.formats.mods import as_given_out, mods_element
 from catalog.formats.mods_reader import archived_elsewhere, other_details
 from catalog.formats.schema_org import json_ld
@@ -87,6 +88,18 @@ def record_mods(request: HttpRequest, about: Description) -> HttpResponse:
 @of_a_record
 def record_dc(request: HttpRequest, about: Description) -> HttpResponse:
     return _download(request, about, xml_response(dc_element(about)))
+
+
+@login_not_required
+@of_a_record
+def record_marcxml(request: HttpRequest, about: Description) -> HttpResponse:
+    return _download(request, about, xml_response(marc_element(about)))
+
+
+@login_not_required
+@of_a_record
+def record_marc(request: HttpRequest, about: Description) -> HttpResponse:
+    return _download(request, about, HttpResponse(marc_bytes(about), content_type=MEDIA_TYPE))
 
 
 @login_not_required

@@ -73,7 +73,9 @@ def _records(selection: Selection) -> Iterator[tuple[int, etree._Element]]:
     if not (selection.site or selection.for_partners):
         ids.update(selection.collection.sites.filter(state__in=Site.COLLECTED).values_list("pk", flat=True))
     for batch in batches(sorted(ids)):
-        yield from mods_of_sites(Site.objects.filter(pk__in=batch).select_related("collection", "producer")).items()
+        yield from mods_of_sites(
+            Site.objects.filter(pk__in=batch).select_related("collection", "producer__type")
+        ).items()
 
 
 def _manifest(target: Target, paths: list[str]) -> list[str]:

@@ -4,4 +4,5 @@ REVEALS = [
     Reveal("catalog:record", PUBLIC_PAGES, finds(f"/web/{STAMP}/{URL}", "/records/{site.record.pk}/")),
     Reveal("catalog:sites", PUBLIC_PAGES, finds(f"/web/{STAMP}/{URL}", "/collections/?format=csv")),
     Reveal("catalog:mods", PUBLIC_PAGES, finds('displayLabel="Archived site"', "/records/{site.record.pk}/mods.xml")),
+    Reveal("catalog:marcxml", PUBLIC_PAGES, finds(">Archived site<", "/records/{site.record.pk}/marc.xml")),
 ]

@@ -1,6 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from catalog.models import RecordSheet
 from catalog.records.edits import Edit, edit_record
+from catalog.sheets.plan import Plan
 from tests.support.routes import ANYONE, CATALOGUERS, CURATORS, STAFF, Route, site, slug
 
 
@@ -29,6 +31,15 @@ def upload(world):
     return {"files": SimpleUploadedFile("one.xml", b"<mods/>")}
 
 
+def sheet(world):
+    return {"file": SimpleUploadedFile("records.csv", b"Record,Title\n")}
+
+
+def previewed(world):
+    held = {"collection": world.collection, "sender": world.cast.user("cataloguer")}
+    return {"sheet": RecordSheet.objects.create(**held, plan=Plan().to_json()).pk}
+
+
 ROUTES = [
     Route("catalog:home", ANYONE),
     Route("catalog:search", ANYONE),
@@ -37,10 +48,13 @@ ROUTES = [
     Route("catalog:record_of_site", set(), site),
     Route("catalog:record_of_site", ANYONE, lambda w: [w.public_capture.site_id]),
     *(Route(name, ANYONE, published) for name in ("catalog:record", "api:record-detail")),
-    *(Route(f"catalog:{name}", STAFF, draft) for name in ("record", "mods", "dc", "json", "history")),
+    *(
+        Route(f"catalog:{name}", STAFF, draft)
+        for name in ("record", "mods", "marc", "marcxml", "dc", "json", "history")
+    ),
     Route("catalog:citation", ANYONE, lambda w: [*published(w), "ris"]),
     Route("catalog:citation", STAFF, lambda w: [*draft(w), "bib"]),
-    *(Route(f"api:record-{name}", STAFF, draft) for name in ("detail", "mods", "dc", "history", "imports")),
+    *(Route(f"api:record-{name}", STAFF, draft) for name in ("detail", "mods", "marcxml", "dc", "history", "imports")),
     *(Route(f"catalog:{name}", ANYONE) for name in ("oai", "robots", "sitemap", "feed")),
     Route("catalog:sitemap_part", ANYONE, lambda w: [1]),
     Route("catalog:collection_feed", set(), slug),
@@ -60,4 +74,7 @@ ROUTES = [
     Route("api:publishing-patterns", CATALOGUERS, slug),
     Route("api:publishing-edit-records", CATALOGUERS, slug, "post", lambda w: {"records": [1]}),
     Route("api:publishing-import-mods", CATALOGUERS, slug, "post", upload),
+    *(Route("catalog:sheet", CATALOGUERS, lambda w: [w.slug, 1], method) for method in ("get", "post")),
+    Route("api:publishing-preview-sheet", CATALOGUERS, slug, "post", sheet),
+    Route("api:publishing-apply-sheet", {"cataloguer"}, slug, "post", previewed),  # only its sender
 ]

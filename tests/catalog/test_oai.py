@@ -19,7 +19,7 @@ from catalog.tasks import review_records
 from catalog.views import harvesting
 from collection.lifecycle import create_collection
 from collection.sites.merge import merge_sites
-from tests.catalog.schemas import texts, valid
+from tests.catalog.schemas import MARCXML, texts, valid
 from tests.catalog.steps import candidate, captured
 from tests.support import make
 from tests.support.stored import ELECTION_DAY
@@ -63,9 +63,16 @@ def test_sickle_harvests_the_whole_catalogue(transactional_db, live_server, site
     assert sickle.Identify().deletedRecord == "persistent"
     assert {each.setSpec for each in sickle.ListSets()} == {"vote", "other"}
     assert {each.metadataPrefix for each in sickle.ListMetadataFormats(identifier=name_of(sites[2]))} == {
+        "marc21",
         "mods",
         "oai_dc",
     }
+    records = list(Sickle(f"{live_server.url}/oai").ListRecords(metadataPrefix="marc21"))
+    assert [each.deleted for each in records] == [True, True, False, False, False]
+    marc = [valid(etree.tostring(each.xml.find("{*}metadata")[0]), MARCXML) for each in records[2:]]
+    assert [texts(each, "marc:controlfield[@tag='001']") for each in marc] == [
+        [f"record-{site.record.pk}"] for site in sites[2:]
+    ]
     assert len(list(sickle.ListIdentifiers(metadataPrefix="mods", set="vote"))) == 4
     assert sickle.GetRecord(identifier=name_of(sites[3]), metadataPrefix="oai_dc").metadata["creator"] == ["Number 3"]
 

@@ -198,7 +198,7 @@ def lists_of_changes(expected):
             assert expected.words_in(found.text.replace(f'value="{word}"', "")) <= expected.open_words, address
 
 
-@probe("catalog:record", "catalog:mods")
+@probe("catalog:record", "catalog:mods", "catalog:marcxml")
 def records(expected):
     for site_id, site in expected.one_of(expected.model.sites.items()):
         address = f"/records/{Record.objects.get(site=site_id).pk}/"
@@ -207,10 +207,11 @@ def records(expected):
         own = [copy for copy in expected.open if expected.model.site_of[copy.capture] == site_id and copy.word]
         linked = {copy.stamp[:10] for copy in expected.model.copies if f"/web/{copy.stamp[:10]}" in page.text}
         assert linked <= {copy.stamp[:10] for copy in own}, site
-        assert ('displayLabel="Archived site"' in mods.text) == bool(linked), site
+        marc = reader.get(address + "marc.xml")
+        assert ('displayLabel="Archived site"' in mods.text) == (">Archived site<" in marc.text) == bool(linked), site
         if len(site.hosts) == 1:  # a merged site's way in may be closed by an answer that spares its other host
             assert bool(linked) == any(copy.host in site.hosts for copy in own), site
-        assert expected.words_in(page.text + mods.text) <= expected.open_words, site
+        assert expected.words_in(page.text + mods.text + marc.text) <= expected.open_words, site
 
 
 @probe("access:thumbnail")

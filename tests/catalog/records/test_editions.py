@@ -9,7 +9,7 @@ from django.core.management import call_command
 
 from catalog.models import Record
 from catalog.records.edits import Edit, edit_record
-from catalog.records.mods_import import import_uploads
+from catalog.records.mods_uploads import import_uploads
 from catalog.records.publication import publish_collection
 from collection.models import Site
 from collection.record_settings import set_active_site_unlinked
@@ -52,7 +52,7 @@ def test_an_import_onto_a_published_record_waits_is_previewed_and_can_be_undone(
     publish_collection(collection, None)
     for _twice in range(2):
         upload = {"files": SimpleUploadedFile("theirs.xml", PRIVATE.encode())}
-        page = staff.post("/staff/collections/vote/records/import/", upload)
+        page = staff.post("/staff/collections/vote/records/import/", upload, follow=True)
     assert "Okapi" not in public_text(reader, record)
     address = f"/staff/records/{record.pk}/imports/"
     assert "1 waits to be accepted" in page.text and address in page.text

@@ -157,3 +157,23 @@ def test_the_api_edits_and_withdraws(cast, site, collection):
     assert api.get(f"{url}history/").json()["count"] == 4
     api.post(f"{url}publish/")
     assert send("post", f"{url}withdraw/", {"reason": "In error"})["state"] == "withdrawn"
+
+
+def test_notes_uris_and_a_finding_aid_reach_the_page_the_history_the_api_and_dublin_core(cast, staff, site):
+    uri, aid = "https://id.example/n1", "https://aids.example/12"
+    form = opened(staff, site) | {"names_uri": [uri, ""], "notes": ["A <note>"], "finding_aid": [aid]}
+    for field in ("names_uri", "subjects_uri", "finding_aid"):
+        assert "is not a web address" in staff.post(editor(site), form | {field: ["javascript:alert(1)"]}).text
+    staff.post(editor(site), form | {"subjects_uri": [f"{uri}[2]"]})
+    address = site.record.get_absolute_url()
+    page = staff.get(address).text
+    assert all(said in page for said in (f'href="{uri}"', f'href="{uri}%5B2%5D"', f'href="{aid}"', "A &lt;note&gt;"))
+    assert f"<ins>Placeholder, Penny &lt;{uri}&gt;</ins>" in staff.get(f"{editor(site)}history/").text
+    assert all(said in staff.get(f"{address}dc.xml").text for said in (f">{uri}<", f">{aid}<", ">A &lt;note&gt;<"))
+    api = cast.api("cataloguer")
+    shown = api.get(f"/api/v1{address}").json()
+    assert (shown["names"][0]["uri"], shown["notes"], shown["finding_aid"]) == (uri, ["A <note>"], aid)
+    sent = {name: shown[name] for name in Record.DESCRIPTIVE}
+    assert api.patch(f"/api/v1{address}", sent, content_type="application/json").status_code == 200
+    staff.post(editor(site), opened(staff, site))
+    assert site.record.revisions.count() == 1

@@ -127,7 +127,7 @@ def test_the_page_takes_files_and_says_what_it_rejected(cast, collection):
         "files": SimpleUploadedFile("some.xml", bundle.encode("utf-16")),
         "type": collection.producer_types.first().pk,
     }
-    page = cast.client("cataloguer").post("/staff/collections/vote/records/import/", data).text
+    page = cast.client("cataloguer").post("/staff/collections/vote/records/import/", data, follow=True).text
     assert all(said in page for said in ("1 new", "gives no address", "is not a web address", "but not approved"))
     assert Record.objects.values_list("site__url", "site__producer__type__slug").get() == (
         *("http://replayed.example/", "candidate"),

@@ -1,0 +1,1 @@
+"""Sending records out to a spreadsheet, and taking their changes back."""

@@ -1,0 +1,153 @@
+from importlib import import_module
+
+import pytest
+from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from catalog.models import ImportedRecord, Record, Revision, WaitingImport
+from catalog.records import mods_import
+from catalog.records.edits import Edit, edit_record
+from catalog.records.publication import publish_collection
+from collection.background import queue
+from collection.lifecycle import create_collection
+from collection.models import Site, Task
+from collection.schema.values import values_of
+from collection.sites.merge import merge_sites
+from collection.tasks import run_tasks
+from tests.catalog.schemas import texts, valid
+from tests.catalog.steps import (
+    AUTHORITY,
+    EVERY_FIELD,
+    candidate,
+    captured,
+    described,
+    exported,
+    fields_of,
+    imported,
+    mods,
+    refreshed,
+)
+from tests.support import make
+from tests.support.needs import shared
+
+
+def holdings():
+    counts = [model.objects.count() for model in (Site, ImportedRecord, WaitingImport, Revision)]
+    return counts, list(Record.objects.order_by("pk").values())
+
+
+def reasons(report):
+    return " ".join(remark.reason for remark in report.remarks)
+
+
+@pytest.mark.both_databases
+def test_our_own_export_changes_nothing(collection):
+    described(collection)
+    candidate(collection, "http://plain.example/")
+    imported(collection, *(path.read_bytes() for path in sorted(shared("samples/mods/lcwa").glob("*.xml"))[:6]))
+    publish_collection(collection, None)
+    candidate(collection, "http://draft.example/")
+    before = holdings()
+    report = imported(collection, exported(collection, "mods"))
+    assert (report.duplicates, report.remarks, holdings()) == (report.records, [], before)
+
+
+def test_an_edited_export_updates_only_what_was_edited(collection):
+    site = candidate(collection)
+    captured(site, "Old words")
+    edit_record(refreshed(site), Edit({"rights": "Ours", "notes": ["Gone soon"], "publisher": "First"}), None)
+    publish_collection(collection, None)
+    file = exported(collection, "mods").decode()
+    Record.objects.update(page_title="New words", stale=True)
+    edit_record(refreshed(site), Edit({"rights": "Later", "publisher": "Second"}), None)
+    file = file.replace(
+        "<note>Gone soon</note>", '<identifier type="local">A1</identifier><targetAudience>All</targetAudience>'
+    )
+    file = file.replace(">First<", ">Theirs<")
+    report = imported(collection, file)
+    record = refreshed(site)
+    assert (report.updated, record.identifiers, record.notes) == (1, ["A1"], [])
+    assert (record.title, record.rights, record.publisher) == ("New words", "Later", "Second")
+    assert record.edited == ["identifiers", "notes", "publisher", "rights"]
+    assert "publisher field has also been changed" in reasons(report) and "left out: Audience" in reasons(report)
+    before = holdings()
+    assert (imported(collection, file).updated, holdings()) == (0, before)
+
+
+def test_an_export_with_no_version_or_of_a_merged_site_adds_nothing(collection):
+    site, kept = candidate(collection), candidate(collection, "http://kept.example/")
+    file = exported(collection, "mods")
+    merge_sites(site, kept, None)
+    before = holdings()
+    report = imported(collection, file.replace(b'type="version"', b"").replace(b"Governor", b"Mayor"))
+    assert "has been merged" in reasons(report) and "Export it again" in reasons(report)
+    assert holdings() == before
+
+
+def test_another_archive_takes_every_field_and_the_producer_type_once(collection):
+    record = described(collection)
+    # As from another archive at the same address, whose record has the number of one of ours.
+    first = (
+        exported(collection, "mods").replace(b"penny.example", b"far.example").replace(b'"version">v', b'"version">v0')
+    )
+    assert texts(valid(first), "//m:note[@type='producer type']") == ["Candidate"]
+    assert (imported(collection, first).new, imported(collection, first).duplicates) == (1, 1)
+    copy = Record.objects.get(site__url="http://far.example/")
+    assert fields_of(copy) == fields_of(record) == EVERY_FIELD
+    assert copy.site.producer.type.slug == "candidate"
+    assert values_of([copy.site])[copy.site_id] == values_of([record.site])[record.site_id]
+    assert imported(collection, first.replace(b"First note", b"Changed note")).updated == 1
+    assert fields_of(copy)["notes"] == ["Changed note.", "Second note."]
+    again = valid(exported(collection, "mods"))[1]
+    assert len(texts(again, "m:note[@type='producer type'] | m:note[not(@*)] | m:identifier[@type='local']")) == 5
+
+
+def test_a_record_of_a_listed_site_is_left_to_its_home(collection):
+    site = candidate(collection)
+    make.listing(site, other := create_collection("other"))
+    before = holdings()
+    assert "kept in another collection" in reasons(imported(other, exported(collection, "mods")))
+    assert holdings() == before
+
+
+def test_an_imported_uri_that_is_no_web_address_is_never_a_link(collection, cast):
+    inside = '<name valueURI="javascript:alert(1)"><namePart>N</namePart></name>'
+    inside += (
+        '<relatedItem displayLabel="Finding aid"><location><url>javascript:alert(1)</url></location></relatedItem>'
+    )
+    imported(collection, mods(inside))
+    record = Record.objects.get()
+    assert (record.names, record.finding_aid) == ([{"name": "N", "kind": "", "role": ""}], "")
+    assert 'href="javascript' not in cast.client("cataloguer").get(record.get_absolute_url()).text
+
+
+def test_an_upgrade_loses_nothing_of_what_was_imported_before(collection):
+    inside = f'<subject><topic valueURI="{AUTHORITY}s1">Ferries</topic></subject><note>Kept</note>'
+    inside += (
+        '<accessCondition type="use and reproduction">Free</accessCondition><identifier type="local">7</identifier>'
+    )
+    imported(collection, mods(inside))
+    now = fields_of(Record.objects.get())
+    subjects = [{"parts": [["topic", "Ferries"]], "scheme": ""}]
+    Record.objects.update(subjects=subjects, notes=[], rights="", identifiers=[], edited=["subjects", "title"])
+    import_module("catalog.migrations.0012_more_imported_fields").read_again(apps, None)
+    assert fields_of(refreshed(Site.objects.get())) == now
+    assert (now["notes"], now["rights"], now["subjects"][0]["uri"]) == (["Kept"], "Free", f"{AUTHORITY}s1")
+
+
+def test_a_long_import_carries_on_in_the_background_after_a_failure(collection, cast, monkeypatch):
+    monkeypatch.setattr(queue, "SHORT", 1)
+    places = (f"<location><url>http://{number}.example/</url></location>" for number in range(2))
+    documents = [mods(place=""), *(mods(place=place) for place in places)]
+    files = [SimpleUploadedFile(f"{number}.xml", each.encode()) for number, each in enumerate(documents)]
+    staff = cast.client("cataloguer")
+    progress = staff.post("/staff/collections/vote/records/import/", {"files": files}).url
+    with monkeypatch.context() as failing:
+        seeds_in = mods_import.seeds_in
+        failing.setattr(mods_import, "seeds_in", lambda each: 1 / 0 if Site.objects.exists() else seeds_in(each))
+        run_tasks()
+    assert (Task.objects.get().done, Site.objects.count()) == (2, 1)
+    staff.post(progress)
+    run_tasks()
+    page = staff.get(progress, follow=True).text
+    assert "Read 3 records: 2 new" in page and page.count("gives no address") == 1
