@@ -8,7 +8,10 @@ class AccessConfig(AppConfig):
     def ready(self) -> None:
         import access.receivers
         from access.policy.merge_guard import opening_nothing
-        from collection.sites import merge
+        from access.policy.move_guard import keeping_the_policy, withholding_what_would_open
+        from collection.sites import merge, moves
 
         merge.guards.append(opening_nothing)
+        merge.join_guards.append(withholding_what_would_open)
+        moves.guards.append(keeping_the_policy)
         post_migrate.connect(access.receivers.follow_migrations, sender=self)

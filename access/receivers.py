@@ -8,7 +8,7 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from access.models import EntryPage, PolicyDetails, Span, Thumbnail
+from access.models import EntryPage, Permission, PolicyDetails, Span, Takedown, Thumbnail
 from access.policy import (
     agent_limits,
     entry_pages,
@@ -38,10 +38,11 @@ from acquisition.signals import (
     resources_changed,
 )
 from collection.models import Collection, Site
-from collection.signals import list_imported, setup_copied, site_merged, sites_changed, sites_made_private
+from collection.signals import list_imported, setup_copied, site_merged, site_moved, sites_changed, sites_made_private
 from collection.timeline import Actor
 from core.batches import batches
 from core.jobs import enqueue_on_commit
+from crawler.surt import url_key
 
 blockers.register(permissions.awaiting_permission_to_capture)
 closed_records.register(rules.taken_down)
@@ -85,6 +86,18 @@ def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> 
 @receiver(site_merged)
 def move_shared_pages(merged: Site, kept: Site, **kwargs: Any) -> None:
     merged.shared_pages.update(site=kept)
+
+
+@receiver(site_moved)
+def follow_move(site: Site, source: Collection, left: Site, actor: Actor, **kwargs: Any) -> None:
+    """Keep what closed the site's listing, and hand over the takedowns that are about this site alone."""
+    if Permission.objects.filter(site=left).exists():
+        permissions.merge_permissions(left, site, actor)
+        Permission.objects.filter(site=left).delete()
+    owned = list(surt_ranges.owned_by(site))
+    named = source.takedowns.exclude(extent=Takedown.Extent.DOMAIN).values_list("pk", "url")
+    ids = [pk for pk, url in named if any(keys.holds(url_key(url)) for keys in owned)]
+    Takedown.objects.filter(pk__in=ids).update(collection=site.collection)
 
 
 @receiver(captures_finished)

@@ -15,7 +15,7 @@ from acquisition.captures import sign_ins
 from acquisition.captures.on_demand import capture_now
 from acquisition.index import revisits
 from acquisition.index.seek_maps import map_long_records
-from acquisition.models import Capture, ImportedRendering, Repair, Resource
+from acquisition.models import Alert, Capture, ImportedRendering, Repair, Resource
 from acquisition.repairs import memory, switch
 from acquisition.schedule import alert_mail, alerts, outcomes, request_sync
 from acquisition.signals import capture_patched, captures_finished, content_erased
@@ -47,6 +47,18 @@ def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
     Capture.objects.filter(site=merged).update(site=kept)
     request_sync.follow_merge(merged, kept, actor)
     memory.follow_merge(merged, kept)
+
+
+@receiver(signals.places_swapped)
+def follow_swap(one: Site, other: Site, **_: Any) -> None:
+    request_sync.swap_requests(one, other)
+
+
+@receiver(signals.site_moved)
+def follow_move(site: Site, left: Site, keep_listed: bool, actor: Actor, **_: Any) -> None:
+    Capture.objects.filter(site=left).update(site=site)  # its listing's tests
+    Alert.objects.filter(site=site).update(collection=site.collection)
+    request_sync.follow_move(site, left, keep_listed, actor)
 
 
 @receiver(captures_finished)

@@ -10,10 +10,10 @@ from access.signals import access_changed
 from acquisition.models import Capture, Resource
 from acquisition.signals import capture_divided, capture_patched, content_erased, crawl_worker_started
 from appraisal.analysis import surveys
-from appraisal.models import Exploration, Ranking, Reading, SignInTrial, Suggestion, Survey
+from appraisal.models import Exploration, Ranking, Reading, SharedLink, SignInTrial, Suggestion, Survey
 from appraisal.models.suggestions import MAX_LINKERS
 from collection.models import Site
-from collection.signals import site_merged
+from collection.signals import places_swapped, site_merged, site_moved
 from core.batches import batches
 from crawler.politeness import Gate
 
@@ -24,6 +24,20 @@ def follow_merge(merged: Site, kept: Site, **_: Any) -> None:
     if Survey.objects.filter(pk=merged.pk).delete()[0]:
         Survey.objects.get_or_create(site=kept)
     Suggestion.objects.filter(site=merged).update(site=kept)
+
+
+@receiver(places_swapped)
+def follow_swap(one: Site, other: Site, **_: Any) -> None:
+    for model in (Suggestion, SharedLink):
+        ones = list(model.objects.filter(site=one).values_list("pk", flat=True))
+        model.objects.filter(site=other).update(site=one)
+        model.objects.filter(pk__in=ones).update(site=other)
+
+
+@receiver(site_moved)
+def follow_move(site: Site, **_: Any) -> None:
+    surveys.forget_links([site.pk])
+    Survey.objects.filter(site=site).update(advised=None)  # it was a bucket of the old collection
 
 
 @receiver(capture_patched)

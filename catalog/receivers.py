@@ -16,7 +16,7 @@ from catalog.drill.layouts import copy_layouts
 from catalog.models import Record
 from catalog.records.derived_fields import Composer
 from catalog.records.editions import inherit_imports
-from catalog.records.edits import inherit_edits
+from catalog.records.edits import edits_left_out, inherit_edits
 from catalog.records.publication import withdraw
 from catalog.records.refresh import draft_records, follow_access, forget_pages, recompose
 from catalog.rewriting import show_progress
@@ -31,7 +31,7 @@ from collection.signals import (
     sites_described,
     sites_made_private,
 )
-from collection.timeline import Actor
+from collection.timeline import Actor, note
 from core.batches import batches
 from core.jobs import enqueue_on_commit
 
@@ -91,6 +91,9 @@ def refresh_after_merge(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -
             raise ValidationError(message)
         inherit_edits(old, record, actor)
         inherit_imports(old, record)
+        if merged.collection_id != kept.collection_id and (lines := edits_left_out(old, record)):
+            text = _("What a cataloguer wrote in the joined site's record, and this record does not show")
+            note([kept.pk], actor, "edited", text, f"{text}: {'; '.join(lines)}")
     refresh_after_access_change([merged.pk, kept.pk])
     refresh_after_change([kept.pk])
 

@@ -16,6 +16,7 @@ from core.web.ids import id_in
 
 MAX_TAGS_OFFERED = 500
 MAX_WORDS = 20
+_LISTED = ("listed", _("Listed from another collection"))
 _ADDRESS_TRIMMINGS = re.compile(r"^(https?://)?(www\.)?|[/,]$")
 
 
@@ -45,12 +46,14 @@ def state_filter(choices: Any) -> django_filters.ChoiceFilter:
 
 class SiteFilters(django_filters.FilterSet):
     q = SiteSearch()
-    state = choice_filter(_("State"), [*Site.State.choices, ("found", _("Found"))], method="by_state")
+    state = choice_filter(_("State"), [*Site.State.choices, ("found", _("Found")), _LISTED], method="by_state")
     type = django_filters.CharFilter("producer__type__slug")
     tag = django_filters.CharFilter(method="by_tag")
     priority = choice_filter(_("Priority"), [("high", _("High")), ("normal", _("Normal"))], method="by_priority")
 
     def by_state(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
+        if value == "listed":
+            return sites.exclude(listing_of=None)
         return sites.filter(state__in=FOUND if value == "found" else [value])
 
     def by_tag(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:

@@ -123,6 +123,13 @@ def site_for(user: Visitor, ability: Ability, **lookup: Any) -> Site:
     return site
 
 
+def home_if_allowed(user: Visitor, ability: Ability, site: Site) -> Site:
+    """Return a listing's home if the user has the ability there too, and otherwise the site itself."""
+    if site.listing_of and ability in _by_role(user, site.listing_of.collection):
+        return site.listing_of
+    return site
+
+
 def signed_in(request: HttpRequest) -> User:
     """Return the user of a request that is signed in, or has a token."""
     if not isinstance(request.user, User):

@@ -21,7 +21,11 @@ listings_changed = Signal()
 
 # With `site`, `source` and `actor`. The site has left the collection `source`, and each app moves what it holds.
 # `left` comes too: the row that stands in `source` in its place, and has its history in that collection's schedule.
+# With `keep_listed` it stays a listing. Otherwise it is about to be taken out.
 site_moved = Signal()
+
+# With `one` and `other`: each row takes the other's place in its collection, in a move or a join.
+places_swapped = Signal()
 
 # With `collection` and `actor`, outside any transaction, once the whole of a seed list is stored.
 list_imported = Signal()

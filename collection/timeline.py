@@ -19,6 +19,7 @@ _AUDITED = {
     Kind.SETTING: (
         *("seed-added", "seed-dated", "seed-ended", "seed-removed", "main-seed"),
         *("password-set", "password-removed", "deactivated", "reactivated"),
+        *("listed", "unlisted", "kept-apart", "moved-in", "moved-out"),
     ),
 }
 AUDITED = {kind: logged_as for logged_as, kinds in _AUDITED.items() for kind in kinds}

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Exists, OuterRef, TextField
+from django.db.models import Exists, TextField
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture
 from collection.models import Collection, Field
 from collection.schema.groups import Group
+from collection.sites.listings import home_of_outer
 from collection.sites.producers import FOUND, universe
 from core.text import folded
 
@@ -66,7 +67,7 @@ def coverage(collection: Collection, by: Field | None = None) -> tuple[list[Line
     if by:
         producers, sites = producers.filter(type=by.producer_type_id), sites.filter(producer__type=by.producer_type_id)
     type_of = dict(producers.values_list("pk", "type"))
-    finished = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED, is_test=False)
+    finished = Capture.objects.filter(site=home_of_outer(), state=Capture.State.FINISHED, is_test=False)
     found = list(sites.values_list("pk", "producer", Exists(finished)))
     total = Line(_("All"), urlencode({"type": by.producer_type.slug}) if by else "", set(type_of))
     total.count_sites(found)

@@ -4,13 +4,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from access.policy.bulk import BulkDecision
 from access.policy.decision import Condition, behind_closed_fronts, condition_of, none_of
+from access.policy.listings import shown_listings
 from access.policy.viewers import READING_ROOM
 from acquisition.models import Capture
 from collection.models import Collection, Site
+from collection.sites.listings import home_of_outer
 
 # Tests for sites that have been through `with_last_capture`.
 NEVER_CAPTURED = Q(capture_state__isnull=True)
@@ -23,7 +26,7 @@ class Stage(NamedTuple):
     detail: str | datetime | None = None
 
 
-def _real_captures() -> QuerySet[Capture]:
+def real_captures() -> QuerySet[Capture]:
     return Capture.objects.filter(is_test=False).exclude(state=Capture.State.DELETED)
 
 
@@ -33,7 +36,7 @@ def _newest_first(captures: QuerySet[Capture]) -> QuerySet[Capture]:
 
 
 def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
-    captures = _real_captures().filter(site=OuterRef("pk")).order_by("is_single_page", "-pk")
+    captures = real_captures().filter(site=home_of_outer()).order_by("is_single_page", "-pk")
     return sites.annotate(
         capture_state=Subquery(captures.values("state")[:1]),
         captured_at=Subquery(_newest_first(captures).values("captured_at")[:1]),
@@ -45,16 +48,16 @@ def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
 
     It is quick on a long list.
     """
-    captures = _real_captures().filter(site=OuterRef("pk"))
+    captures = real_captures().filter(site=home_of_outer())
     if outcome == "never":
         return sites.filter(~Exists(captures))
     if outcome == "captured":
         return sites.filter(Exists(captures.filter(state=Capture.State.FINISHED)))
-    whole = _real_captures().filter(is_single_page=False)  # one article neither fails nor mends its site
+    whole = real_captures().filter(is_single_page=False)  # one article neither fails nor mends its site
     later = whole.filter(site=OuterRef("site"), pk__gt=OuterRef("pk"))
     ending = Q(halt=Capture.Halt.PROXY) if outcome == "proxy" else Q(state=Capture.State.FAILED)
     missed = whole.filter(~Exists(later), ending)
-    return sites.filter(pk__in=missed.values("site"))
+    return sites.alias(home=Coalesce("listing_of", "pk")).filter(home__in=missed.values("site"))
 
 
 def stages_of(site: Site) -> list[Stage]:
@@ -77,6 +80,12 @@ def funnel(collection: Collection) -> list[tuple[str, int]]:
         _("Published"): Q(published_at__isnull=False),
         _("Open to the public"): Q(none_of(holds.values())),
     }
+    # A listed site has come as far as its home has.
+    homes = Site.objects.filter(listings__collection=collection)
+    if homes.exists():
+        for name in list(stages)[2:]:
+            stages[name] = Q(stages[name], listing_of=None) | Q(listing_of__in=homes.filter(stages[name]))
+        stages[name] &= Q(listing_of=None) | Q(pk__in=shown_listings().filter(collection=collection))
     counts = {f"stage{number}": Count("pk", filter=test) for number, test in enumerate(stages.values())}
     counted = collection.sites.exclude(state=Site.State.MERGED).aggregate(**counts)
     return [(name, counted[key]) for name, key in zip(stages, counts, strict=True)]
@@ -93,7 +102,7 @@ def _decision(site: Site) -> Stage:
 
 
 def _capture(site: Site) -> Stage:
-    captures = _real_captures().filter(site=site)
+    captures = real_captures().filter(site=site)
     last = captures.order_by("is_single_page", "-pk").first()
     if not last:
         return Stage(_("Captured"), "")

@@ -26,6 +26,7 @@ from acquisition.worker import disk_space
 from acquisition.worker.presence import browser_problems
 from collection.models import Collection, Nomination, Role, Site
 from collection.permissions import Ability, collections_for
+from collection.sites.twins import pairs_in
 from collection.todo import TodoItem, TodoRule, Urgency, counted
 from dashboard.pipeline import by_last_capture
 from preservation.todo import storage_todo_items
@@ -146,6 +147,7 @@ def todo_items_for(user: User, collections: list[Collection]) -> dict[int | None
         for pk, count in _counts(rule, user, theirs[rule.ability]):
             href = reverse(rule.page, args=[slugs[pk]]) + rule.query
             found[pk].append(TodoItem(rule.urgency, counted(rule.text, count), href))
+    found[None] += _of_twins(theirs[Ability.MANAGE])
     for pk, item in _of_agent(user, list(slugs)):
         found[pk].append(item)
     found[None] += [*notification.todo.mail_todo_items(user), *(storage_todo_items() if user.is_superuser else ())]
@@ -173,6 +175,15 @@ def _of_agent(user: User, collections: list[int]) -> Iterator[tuple[int, TodoIte
     for pk, bucket, count in counts.order_by("crawl__bucket__name"):
         text = ngettext("%(sites)s site is due in “%(bucket)s”", "%(sites)s sites are due in “%(bucket)s”", count)
         yield pk, TodoItem(Urgency.TODAY, text % {"sites": f"{count:,}", "bucket": bucket})
+
+
+def _of_twins(collections: list[int]) -> list[TodoItem]:
+    count = len(pairs_in(Collection.objects.filter(pk__in=collections))) if len(collections) > 1 else 0
+    text = ngettext_lazy(
+        "%d site is captured twice, by two collections. Join the twins",
+        "%d sites are captured twice, by two collections. Join the twins",
+    )
+    return [TodoItem(Urgency.NO_HURRY, counted(text, count), reverse("twins"))] if count else []
 
 
 def _of_browser(problem: str, user: User) -> TodoItem:

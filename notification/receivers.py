@@ -11,11 +11,11 @@ from acquisition.captures import blockers
 from acquisition.models import Resource
 from acquisition.signals import content_erased
 from collection.models import Collection, Site
-from collection.signals import setup_copied, site_merged, sites_approved, sites_changed
+from collection.signals import setup_copied, site_merged, site_moved, sites_approved, sites_changed
 from collection.timeline import Actor
 from notification import preferences
 from notification.incoming import waiting_replies
-from notification.models import Attempt, FoundContact, Incoming, Progress
+from notification.models import Attempt, FoundContact, Incoming, Notice, Progress
 from notification.responses import blankets, permission_sync
 
 blockers.register(preferences.refused_capture)
@@ -53,6 +53,24 @@ def move_correspondence(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -
     merged.incoming.clear()
     merged.found_contacts.exclude(address__in=kept.found_contacts.values("address")).update(site=kept)
     permission_sync.merge_progress(merged, kept, actor)
+    if merged.collection_id != kept.collection_id:
+        _hand_over(kept)
+
+
+@receiver(site_moved)
+def follow_move(site: Site, **kwargs: Any) -> None:
+    _hand_over(site)
+
+
+def _hand_over(site: Site) -> None:
+    """Give the site's collection the messages about this site alone. An answer no longer hangs on another's blanket."""
+    about_others = Attempt.objects.filter(notice__attempts__site=site).exclude(site=site).values("notice")
+    notices = Notice.objects.filter(attempts__site=site).exclude(pk__in=about_others)
+    unsent = (Notice.State.DRAFT, Notice.State.QUEUED)  # they are their round's, and its collection's words
+    notices.exclude(state__in=unsent).update(collection=site.collection_id)
+    shared = Incoming.sites.through.objects.filter(incoming__sites=site).exclude(site=site).values("incoming")
+    site.incoming.exclude(pk__in=shared).update(collection=site.collection_id)
+    Progress.objects.filter(site=site).exclude(blanket__collection=site.collection_id).update(blanket=None)
 
 
 @receiver(content_erased)

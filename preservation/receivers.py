@@ -24,7 +24,7 @@ from acquisition.signals import (
 )
 from catalog.signals import publication_changed
 from collection.models import ApiToken, GroupRole, Identity, Invitation, Role, SecondFactor, SignInPolicy, Site
-from collection.signals import site_merged, sites_changed
+from collection.signals import site_merged, site_moved, sites_changed
 from core.batches import batches
 from core.jobs import enqueue_on_commit
 from preservation.closures.ledger import note_change
@@ -121,4 +121,9 @@ def follow_closing_seeds(site_ids: list[int], **kwargs: Any) -> None:
 
 @receiver(site_merged)
 def follow_site(merged: Site, kept: Site, **kwargs: Any) -> None:
-    Package.objects.filter(site=merged).update(site=kept)
+    Package.objects.filter(site=merged).update(site=kept, collection=kept.collection_id)
+
+
+@receiver(site_moved)
+def follow_move(site: Site, **kwargs: Any) -> None:
+    Package.objects.filter(Q(site=site) | Q(capture__site=site)).update(collection=site.collection_id)

@@ -6,6 +6,8 @@ After a route's name come the `action`s of its buttons, if it has such buttons. 
 # These show core.web.confirmation's question before a step that cannot be undone, or that opens or closes content.
 ASKS_FIRST = """
     reports:mail
+    site_collections list move remove separate
+    twins join separate
     site_list publish
     archive_now
     change_link

@@ -20,8 +20,9 @@ from access.policy.explanations import standing_of, with_standing
 from collection.api.base import CollectionBound
 from collection.api.references import named_type
 from collection.models import Collection, Site
-from collection.permissions import Ability, collection_for, require, signed_in
+from collection.permissions import Ability, collection_for, home_if_allowed, require, signed_in
 from collection.schema.values import Schema
+from collection.sites.listings import require_home
 from core.api.serializers import checked, last_change
 
 
@@ -106,6 +107,18 @@ class Permissions(CollectionBound):
         deciding = ("permission", "collection", "collection__policy_details", "producer__type")
         changes = last_change(*(f"{path}__changed_at" for path in deciding))
         return with_standing(super().get_queryset()).annotate(last_change=changes)
+
+    def filter_queryset(self, sites: QuerySet[Site]) -> QuerySet[Site]:
+        return super().filter_queryset(sites.filter(listing_of=None) if self.action == "list" else sites)
+
+    def get_object(self) -> Site:
+        """A listing's id stands for its home's, where access is decided."""
+        site = super().get_object()
+        if not site.listing_of_id:
+            return site
+        home = home_if_allowed(self.request.user, Ability.VIEW, site)
+        require_home(home)
+        return self.get_queryset().get(pk=home.pk)
 
     @extend_schema(request=PermissionSerializer)
     @transaction.atomic

@@ -36,6 +36,10 @@ def hold_for_private_seeds(site_ids: list[int], actor: Actor) -> None:
     """Withhold the imported captures that may hold what belongs to these sites, which have just become private."""
     collections = Site.objects.filter(pk__in=site_ids).values("collection")
     _ask(_imported().filter(site__collection__in=collections), site_ids, actor)
+    # What was imported for a listed site lies with its home, where only that collection's curators can release it.
+    elsewhere = Capture.objects.filter(imports__collection__in=collections).exclude(site__collection__in=collections)
+    for capture in Capture.objects.filter(pk__in=among(_holding_pages_of(site_ids, elsewhere))):
+        set_withheld(capture, True, _("The collection that imported it says that it holds a private seed."), actor)
 
 
 @transaction.atomic
@@ -62,7 +66,7 @@ def follow_import(source: WarcImport) -> None:
 
 def _imported() -> QuerySet[Capture]:
     """Return the captures that imports made. A deleted one is among them, since it can be brought back."""
-    imports = WarcImport.objects.filter(captures=OuterRef("pk"), crawl=None)
+    imports = WarcImport.objects.filter(captures=OuterRef("pk"), crawl=None, collection=OuterRef("site__collection"))
     states = (Capture.State.FINISHED, Capture.State.DELETED)
     return Capture.objects.filter(Exists(imports), state__in=states).exclude(private("site__"))
 
@@ -180,4 +184,4 @@ def _may_take_from(site: Site) -> QuerySet[Site]:
     """Return the sites that may take its records. Nothing opens by that, and only what is private closes."""
     is_undecided = _stand_ins().filter(pk=site.pk, published_at=None, permission=None).exists()
     takers = private() | Q(published_at=None) if is_undecided else private()
-    return Site.objects.filter(takers, merged_into=None, listing_of=None)
+    return Site.objects.filter(takers, merged_into=None, listing_of=None, collection=site.collection_id)

@@ -17,6 +17,7 @@ from access.policy.rules import today
 from access.signals import access_changed, answers_recorded
 from collection.audit.watching import changing
 from collection.models import Collection, Site
+from collection.sites.listings import homes_of
 from collection.timeline import Actor, note
 from core.batches import batches
 from core.text import printable
@@ -48,14 +49,18 @@ def record_notice(site_ids: Iterable[int], on: date | None, actor: Actor, *, fir
     _not_future("noticed_on", on)
     text = _("Notice given on %s") % date_format(on, "j F Y") if on else _("Notice taken back")
     only = Q(noticed_on=None) if first_only else Q()
-    return _change(site_ids, {"noticed_on": on}, actor, "notice", text, only)
+    return _change(_at_home(site_ids), {"noticed_on": on}, actor, "notice", text, only)
 
 
 def record_answer(
     site_ids: Iterable[int], answer: str, actor: Actor, *, source: str = "", on: date | None = None
 ) -> int:
-    """Record an `Answer` and where it came from, or with "" take it back. Return how many sites changed."""
+    """Record an `Answer` and where it came from, or with "" take it back. Return how many sites changed.
+
+    A site has one answer, at its home. Through a listing only a refusal reaches it, since any other might open it.
+    """
     _not_future("answered_on", on)
+    site_ids = _at_home(site_ids, through_listings=answer == Answer.REFUSED)
     source = printable(source).strip() if answer else ""
     values = {"answer": answer, "source": source, "answered_on": (on or today()) if answer else None}
     said = Permission(answer=answer).get_answer_display()
@@ -159,7 +164,10 @@ def awaiting_permission_to_capture(site_ids: list[int]) -> dict[int, str]:
         collection__policy=Collection.Policy.OPT_IN,
         collection__policy_details__capture_needs_permission=True,
     )
-    agreed = Q(permission__answer__in=[Answer.GRANTED, Answer.READING_ROOM]) | Q(permission__override__isnull=False)
+    agreed = Q()
+    for holder in ("permission", "listing_of__permission"):
+        agreed |= Q(**{f"{holder}__answer__in": [Answer.GRANTED, Answer.READING_ROOM]})
+        agreed |= Q(**{f"{holder}__override__isnull": False})
     reason = _("This collection captures a site only with its owner's permission.")
     return dict.fromkeys(strict.exclude(agreed).values_list("pk", flat=True), reason)
 
@@ -172,7 +180,7 @@ def merge_permissions(merged: Site, kept: Site, actor: Actor) -> None:
         strictest = min(answered, key=lambda each: Answer.values.index(each.answer))
         record_answer(ids, strictest.answer, actor, source=strictest.source, on=strictest.answered_on)
     record_notice(ids, max((each.noticed_on for each in both if each.noticed_on), default=None), actor)
-    _keep_longer_embargoes(*both, actor)
+    keep_longer_embargoes(*both, actor)
     set_reply_waiting(ids, any(each.reply_is_waiting for each in both), actor)
     # An override was decided for one site, and must not come to beat the other's answer.
     strictest = min(both, key=lambda each: (_level_of(each), each.override is None))
@@ -185,7 +193,7 @@ def merge_permissions(merged: Site, kept: Site, actor: Actor) -> None:
 def tighten(stored: Permission, later: Permission, actor: Actor) -> bool:
     """Take from `later` whatever is more restrictive than what is stored. Return whether anything was."""
     ids = [stored.site_id]
-    changed = _keep_longer_embargoes(stored, later, actor)
+    changed = keep_longer_embargoes(stored, later, actor)
     if _OPENNESS.index(later.answer) < _OPENNESS.index(stored.answer):
         changed += record_answer(ids, later.answer, actor, source=later.source, on=later.answered_on)
     # A reply that waited is no longer in the inbox, so its site needs a new notice.
@@ -208,7 +216,8 @@ def longer_embargo(*both: Embargo) -> dict[str, Any]:
     }
 
 
-def _keep_longer_embargoes(stored: Permission, other: Permission, actor: Actor) -> int:
+def keep_longer_embargoes(stored: Permission, other: Permission, actor: Actor) -> int:
+    """Give the site of `stored` each embargo of `other` that is longer than its own."""
     changed = 0
     if other.embargo:
         days, until, spares = longer_embargo(stored, other).values()
@@ -216,6 +225,13 @@ def _keep_longer_embargoes(stored: Permission, other: Permission, actor: Actor) 
     if other.owner_embargo_until and other.owner_embargo_until > (stored.owner_embargo_until or date.min):
         changed += set_owner_embargo([stored.site_id], other.owner_embargo_until, actor)
     return changed
+
+
+def _at_home(site_ids: Iterable[int], *, through_listings: bool = False) -> list[int]:
+    """Return the ids without those of listings or, `through_listings`, with their homes' in their place."""
+    ids = list(site_ids)
+    homes = homes_of(ids)
+    return list(dict.fromkeys(homes.get(pk, pk) for pk in ids if through_listings or pk not in homes))
 
 
 def _level_of(permission: Permission) -> int:

@@ -12,6 +12,8 @@ from access.signals import access_changed
 from acquisition.captures.deletion import MAX_REASON_LENGTH
 from acquisition.models import Capture, WarcImport
 from collection.audit.log import Kind, record_on_sites
+from collection.models import Collection
+from collection.permissions import may_curate
 from collection.timeline import Actor, note
 from core.text import printable
 from core.web.pieces import moment
@@ -41,8 +43,17 @@ def hold_or_note_open_captures(source: WarcImport) -> None:
     """Note which captures of a finished import readers can see, and withhold those if it is to hold them."""
     visible = visible_resources(READING_ROOM).filter(capture=OuterRef("pk"))
     captures = list(source.captures.filter(Exists(visible)))
+    held = []
     if source.holds_captures:
         captures += source.captures.filter(sorting__releases=True, site__published_at__isnull=False)  # soon visible
-        for capture in captures:
-            set_withheld(capture, True, _("It was imported, and waits to be released."), source.uploaded_by)
-    source.open_captures.set(captures)
+        held += captures
+    # A listed site's captures go to its home, which must not show them unasked.
+    for capture in source.captures.exclude(site__collection=source.collection_id).select_related("site__collection"):
+        home = capture.site.collection
+        is_stricter_here = source.collection.policy not in (home.policy, Collection.Policy.OPEN)
+        is_strangers = source.uploaded_by and not may_curate(source.uploaded_by, home.pk)
+        if capture in captures or is_stricter_here or is_strangers:
+            held.append(capture)
+    for capture in held:
+        set_withheld(capture, True, _("It was imported, and waits to be released."), source.uploaded_by)
+    source.open_captures.set({*captures, *held})

@@ -22,8 +22,9 @@ from access.policy import launches, permissions
 from access.policy.bulk import among
 from access.policy.effects import do_or_ask, name_of
 from access.policy.explanations import count_holds, standing_of, with_standing
+from access.policy.listings import shown_listings
 from access.policy.rules import today
-from access.policy.viewers import client_address, in_reading_room
+from access.policy.viewers import Viewer, client_address, in_reading_room
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require, signed_in
 from core.web.confirmation import Group, Question
@@ -49,7 +50,7 @@ COLUMNS = [
 
 def readiness(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    sites = collection.sites.filter(state__in=Site.COLLECTED)
+    sites = collection.sites.filter(state__in=Site.COLLECTED, listing_of=None)
     rows = with_standing(sites.select_related("producer__type", "permission"))
     listing = Listing(request, ReadinessFilters(request.GET, rows), COLUMNS, "site", one_pass=True)
     if request.method == "POST":
@@ -62,6 +63,8 @@ def readiness(request: HttpRequest, slug: str) -> HttpResponseBase:
     context = {
         "collection": collection,
         "site_count": sum(per_type.values()),
+        "listed_count": collection.sites.exclude(listing_of=None).count(),
+        "shown_count": shown_listings(Viewer(launched_collection=collection.pk)).filter(collection=collection).count(),
         "holds": count_holds(rows),
         "types": [(kind, per_type.get(kind.pk, 0)) for kind in collection.producer_types.all()],
         "policy": permissions.policy_in_words(collection),

@@ -26,7 +26,7 @@ from access.policy.withholding import set_withheld
 from acquisition.imports.reports import held_captures
 from acquisition.models import Capture
 from collection.models import Site
-from collection.permissions import Ability, abilities, collection_for, require, signed_in, site_for
+from collection.permissions import Ability, abilities, collection_for, home_if_allowed, require, signed_in, site_for
 from collection.timeline import Actor
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
@@ -76,6 +76,9 @@ PARTS = {
 
 def site_access(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
+    if site.listing_of_id:  # access is decided at its home
+        home = home_if_allowed(request.user, Ability.VIEW, site)
+        return redirect(site) if home == site else redirect("access:site", home.pk)
     can = abilities(request.user, site.collection)
     shown = {
         name: part.form(instance=permissions.permission_of(site), auto_id=f"{name}-%s")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from collection.models import Seed, Site, SitePassword
+from collection.sites.listings import homes_of
 from crawler.rules import matcher
 from crawler.settings import Rule, Settings
 from crawler.urls import domain_of, host_of
@@ -49,9 +50,9 @@ class Limits:
     """Applies refusals, takedowns and passwords to agents' work. Use one instance for a run of batches."""
 
     def kept_at_home(self, site_ids: Sequence[int]) -> set[int]:
-        """Return the sites of one batch that only we may capture: those refused, taken down or behind a password."""
+        """Return the sites of one batch that only we may capture: refused, taken down, behind a password, or listed."""
         kept = set(SitePassword.objects.filter(site__in=site_ids).values_list("site", flat=True))
-        kept |= refused_among(site_ids)
+        kept |= refused_among(site_ids) | homes_of(site_ids).keys()
         seeds = Seed.objects.current().filter(site__in=site_ids).values_list("site", "url") if self._by_domain else ()
         return kept | {pk for pk, url in seeds if any(matcher(it.exclusion)(url) for it in self._in_domains_of([url]))}
 

@@ -3,6 +3,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -20,9 +21,9 @@ from acquisition.captures.step_results import step_results
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture
 from acquisition.worker import monitor
-from collection.api.base import CollectionBound, VisibleSite, curated_by_caller
-from collection.permissions import Ability, require, signed_in
-from core.api.filters import IdFilter
+from collection.api.base import CollectionBound, HomeFilter, VisibleSite, curated_by_caller
+from collection.permissions import Ability, collections_for, require, signed_in
+from collection.sites.listings import listings
 from core.api.pagination import Cursors
 from core.api.serializers import ItemSerializer, asked, checked
 
@@ -68,6 +69,8 @@ class CaptureSerializer(ItemSerializer):
 
     def to_representation(self, capture: Capture) -> dict[str, Any]:
         data = super().to_representation(capture)
+        if getattr(capture, "is_anothers", False):
+            return data | {"crawl_settings": {}, "added_rules": []}
         if capture.crawl_settings.get("robots_reason") and capture.site.collection_id not in curated_by_caller(self):
             data["crawl_settings"] = capture.crawl_settings | {"robots_reason": ""}
         return data
@@ -83,12 +86,23 @@ _without_input = extend_schema(request=None, responses=CaptureSerializer)
 
 class Captures(CollectionBound):
     class Filters(CaptureFilters):
-        site = IdFilter("site_id")
+        site = HomeFilter("site_id")
 
     queryset = Capture.objects.all()
     serializer_class = CaptureSerializer
     filterset_class = Filters
     collection_path = "site__collection"
+
+    def get_queryset(self) -> QuerySet[Capture]:
+        """Whoever lists a site may follow its captures, by their ids or the site's, but not read their settings."""
+        is_asked_for = self.action in ("create", "retrieve") or (self.action == "list" and "site" in self.request.GET)
+        if not is_asked_for:
+            return super().get_queryset()
+        allowed = collections_for(self.request.user, Ability.VIEW)
+        own = Q(site__collection__in=allowed)
+        homes = listings().filter(collection__in=allowed).values("listing_of")
+        listed = Q(site__in=homes, is_test=False, withheld=False, staff_only=False)
+        return Capture.objects.filter(own | listed).annotate(is_anothers=~own).order_by("pk")
 
     @extend_schema(request=CaptureNowSerializer, responses={202: CaptureSerializer})
     def create(self, request: Request) -> Response:
@@ -100,7 +114,8 @@ class Captures(CollectionBound):
             capture_id = trial_captures.start_test(site, signed_in(request)).pk
         else:
             capture_id = capture_one(site, signed_in(request))
-        return Response(_shown(capture_id), status.HTTP_202_ACCEPTED)
+        capture = self.get_queryset().filter(pk=capture_id).first() or Capture(pk=capture_id, site_id=site.home_id)
+        return Response(CaptureSerializer(capture).data, status.HTTP_202_ACCEPTED)
 
     @_without_input
     @action(detail=True, methods=["post"])

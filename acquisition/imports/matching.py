@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Case, Exists, OuterRef, Q, When
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, Resource
 from collection.models import Collection, Nomination, Seed, Site
 from collection.nominations.decisions import admit_as_inactive
 from collection.nominations.proposals import Proposal, nominate_all
+from collection.sites.listings import belonging_to
 from collection.sites.seed_keys import seed_key
 from collection.timeline import Actor
 from crawler.platforms import account_of, platform_of
@@ -22,6 +24,8 @@ from crawler.warc.reader import Found
 # Such a URL would come out of the parser as it went in, and parsing is the dearest part of placing a record.
 _NORMAL_URL = re.compile(r"(?=.{,500}$)https?://(?:(?!xn--)[a-z0-9-]+\.)+[a-z]+/(?:[\w~-][\w~.-]*+/?)*+", re.ASCII)
 _FEW_HOSTS = 20
+# Of a seed: the site that holds its captures. What is private to a collection does not go to another.
+_HOME = Case(When(site__listed__is_private=True, then="site"), default=Coalesce("site__listing_of", "site"))
 
 
 class Location(NamedTuple):
@@ -102,7 +106,7 @@ class Matcher:
         self._private: set[int] = set()
         left_out = {*unknown_sites, *_emptied(collection)}
         seeds = collection.seeds.exclude(site__state=Site.State.REJECTED)
-        for url, site_id, is_private in seeds.values_list("url", "site", "site__listed__is_private"):
+        for url, site_id, is_private in seeds.values_list("url", _HOME, "site__listed__is_private"):
             if site_id not in left_out:
                 self._index.learn(url, site_id)
             if is_private:
@@ -143,7 +147,7 @@ class Matcher:
 
     def _recall_moves(self) -> None:
         """Know the hosts to which seeds redirected in earlier files: only a crawl's first file has the redirect."""
-        captures = Capture.objects.filter(site__collection=self._collection).exclude(entry_url="")
+        captures = Capture.objects.filter(belonging_to(self._collection, "site__")).exclude(entry_url="")
         captures = captures.exclude(site__state=Site.State.REJECTED)
         if len(self._unknown) <= _FEW_HOSTS:  # or each of many small files would parse every capture's address
             hosts = {without_www(host_of(root)) for root in self._unknown.values()}
@@ -163,7 +167,7 @@ class Matcher:
         if made:
             ours = Nomination.objects.filter(site__collection=self._collection, pk__gte=made[0].pk, reason=reason)
             admit_as_inactive(ours, actor, _("Added from an imported file, and not captured from the live web"))
-        known = dict(self._collection.seeds.values_list("key", "site")) if seeds else {}
+        known = dict(self._collection.seeds.values_list("key", _HOME)) if seeds else {}
         for seed in seeds:  # among them any that was rejected earlier, which keeps that state
             self._index.learn(seed, known[seed_key(seed)])
             self._first = self._first or known[seed_key(seed)]

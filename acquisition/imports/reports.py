@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -81,5 +81,9 @@ def open_sites_of(source: WarcImport) -> QuerySet[Site]:
 
 def held_captures() -> QuerySet[Capture]:
     """Return the imported captures that are withheld until someone says that they may be public."""
-    held = Capture.objects.filter(opening_imports__holds_captures=True, withheld=True, state=Capture.State.FINISHED)
+    through = WarcImport.open_captures.through.objects
+    waiting = through.filter(
+        Q(warcimport__holds_captures=True) | ~Q(warcimport__collection=F("capture__site__collection"))
+    )
+    held = Capture.objects.filter(pk__in=waiting.values("capture"), withheld=True, state=Capture.State.FINISHED)
     return held.select_related("site__producer").order_by("pk")

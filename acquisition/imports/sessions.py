@@ -15,7 +15,7 @@ from acquisition.imports.scan import Scan
 from acquisition.models import Capture, JobPart, RecordSpan, Resource, WarcImport
 from acquisition.signals import captures_finished
 from collection.audit.log import Kind, record_on_sites
-from collection.models import Collection
+from collection.models import Collection, Site
 from collection.timeline import note
 from core.batches import batches
 from core.web.pieces import moment
@@ -178,8 +178,11 @@ class Sessions:
         states = (Capture.State.FINISHED, Capture.State.DELETED)
         earlier = Capture.objects.filter(site=site_id, attempt=0, state__in=states, staff_only=signed_in)
         earlier = earlier.exclude(imports__crawl__isnull=False)
+        is_listed = not Site.objects.filter(pk=site_id, collection=self._source.collection_id).exists()
+        if is_listed:  # a file must not add to what another collection has imported
+            earlier = earlier.filter(pk__in=self._finished.values("captures"))
         open_ids: set[int] = set()
-        if self._source.holds_captures:  # what joined a capture that may be open would show at once
+        if self._source.holds_captures or is_listed:  # what joined a capture that may be open would show at once
             launched = Q(site__collection__launched_at__isnull=False)
             launched |= Q(site__producer__type__launched_at__isnull=False)
             may_be_open = earlier.filter(launched, site__published_at__isnull=False, withheld=False)

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from acquisition.content import Location, RecordReader
 from acquisition.models import Reference, Resource
@@ -42,6 +42,11 @@ def with_owners(rows: QuerySet[Resource]) -> QuerySet:
     )
 
 
+def held_by(collection: Collection, via: str = "") -> Q:
+    """Return a filter for the resources of a collection's own sites, and those that it imported for listed ones."""
+    return Q(**{f"{via}capture__site__collection": collection}) | Q(**{f"{via}file__source__collection": collection})
+
+
 class Finder:
     """Looks within one collection: a file must not be able to open another's content by naming it.
 
@@ -49,7 +54,7 @@ class Finder:
     """
 
     def __init__(self, collection: Collection) -> None:
-        rows = Resource.objects.filter(capture__site__collection=collection, capture__is_test=False, is_orphan=False)
+        rows = Resource.objects.filter(held_by(collection), capture__is_test=False, is_orphan=False)
         self._rows = with_owners(rows).values_list(*_COLUMNS, named=True)
         self._digest_of = lru_cache(10_000)(_digest_of)
 

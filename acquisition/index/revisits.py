@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from acquisition.index.originals import WITHOUT_HEADERS, Finder, with_owners
+from acquisition.index.originals import WITHOUT_HEADERS, Finder, held_by, with_owners
 from acquisition.models import Reference, Resource, WarcImport
 from acquisition.signals import resources_changed
 from collection.models import Collection
@@ -35,7 +35,7 @@ def register_bar(bar: Bar) -> None:
 
 
 def orphans_in(collection: Collection) -> QuerySet[Resource]:
-    return Resource.objects.filter(is_orphan=True, capture__site__collection=collection)
+    return Resource.objects.filter(held_by(collection), is_orphan=True)
 
 
 def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]) -> set[int]:
@@ -52,7 +52,7 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
     for ids in batches(list(others.values_list("pk", flat=True)), _AT_ONCE):
         rows = with_owners(Resource.objects.filter(pk__in=ids))
         gained |= _link(finder, [_reference(row) for row in rows], are_new=True)
-    waiting = Reference.objects.filter(resource__capture__site__collection=collection)
+    waiting = Reference.objects.filter(held_by(collection, "resource__"))
     waiting = waiting.filter(Q(resource__is_orphan=True) | Q(resource__original__isnull=False))
     rows = Resource.objects.filter(file=file_id, is_orphan=False)
     meant = _meaning(waiting.exclude(resource__file=file_id), rows)

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from acquisition.models import Capture, Reason, build_capture
+from django.db.models import Q
+from django.utils import timezone
+
+from acquisition.models import Capture, CrawlEntry, Reason, build_capture
 from acquisition.schedule.holds import Hold, Holds
+from acquisition.schedule.sharing import MAX_AGE, as_at_home, covers, fresh_for
 from collection.buckets import period_of
 from collection.models import Bucket, Site
 from collection.profiles import Profile
@@ -45,6 +49,7 @@ class Order:
     hold: Hold | None = None
     url: str = ""
     is_for_agent: bool = False
+    is_routine: bool = False  # a recent capture that another collection asked for will do
 
 
 class Orders:
@@ -52,6 +57,8 @@ class Orders:
 
     A capture under way with the same settings serves an order too, so that a site which is both daily and weekly is
     not fetched twice on Sunday. With `since`, one that began before then does not.
+
+    A listing's capture belongs to its home. For a site in several collections, a capture that fetches more will do too.
     """
 
     def __init__(
@@ -67,20 +74,27 @@ class Orders:
         """Give each order of one batch its capture or its hold. The caller must have locked the sites."""
         ids = list({order.site_id for order in orders})
         sites = {site.pk: site for site in with_capture_details(Site.objects.filter(pk__in=ids))}
+        if home_ids := {site.listing_of_id for site in sites.values() if site.listing_of_id}:
+            sites |= {site.pk: site for site in with_capture_details(Site.objects.filter(pk__in=home_ids))}
+        shared = set(Site.objects.filter(listing_of__in=list(sites)).values_list("listing_of", flat=True))
         holds = self._holds.among(ids)
-        under_way = self._under_way(ids)
+        under_way = self._under_way(list(sites))
+        recent = _recent(shared) if any(order.is_routine for order in orders) else {}
         new, taken_over = [], []
         for order in orders:
             site = sites[order.site_id]
             order.url = site.url
             order.hold = holds.get(site.pk) or order.hold
-            wanted = None if order.hold else self._build(site, order)
+            home = sites[site.home_id]
+            wanted = None if order.hold else self._build(site, home, order)
             if not wanted or order.is_for_agent:
                 continue
-            order.capture = next((other for other in under_way[site.pk] if _is_equivalent(other, wanted)), None)
+            order.capture = next((other for other in under_way[home.pk] if _is_equivalent(other, wanted)), None)
+            if not order.capture and home.pk in shared:
+                order.capture = _to_share(order, wanted, under_way[home.pk], recent.get(home.pk, []))
             if not order.capture:
                 order.capture, order.is_new = wanted, True
-                under_way[site.pk].append(wanted)
+                under_way[home.pk].append(wanted)
                 new.append(wanted)
             elif self._take_over(order.capture, wanted) and order.capture.pk:
                 taken_over.append(order.capture)
@@ -90,9 +104,12 @@ class Orders:
         if new or taken_over:
             enqueue_on_commit("acquisition.tasks.wake_dispatcher")
 
-    def _build(self, site: Site, order: Order) -> Capture | None:
+    def _build(self, site: Site, home: Site, order: Order) -> Capture | None:
         try:
-            frozen = settings_under(self._maker, site, order.profile)
+            if site == home:
+                frozen = settings_under(self._maker, site, order.profile)
+            else:
+                frozen = self._maker.settings_for(home, as_at_home(order.profile or profile_of(site), profile_of(home)))
         except ValueError as error:  # one site's profile must not cost the others their crawl
             order.hold = Hold(Reason.PROFILE, f"{Reason.PROFILE.label} {error}")
             return None
@@ -101,7 +118,7 @@ class Orders:
             return None
         if self._delay is not None:
             frozen = replace(frozen, delay=self._delay)
-        return build_capture(site, frozen, self._actor, priority=priority_of(order.bucket, frozen, site.high_priority))
+        return build_capture(home, frozen, self._actor, priority=priority_of(order.bucket, frozen, site.high_priority))
 
     def _under_way(self, site_ids: list[int]) -> dict[int, list[Capture]]:
         going = Capture.objects.filter(site__in=site_ids, state__in=Capture.UNDER_WAY, is_test=False, halt="")
@@ -117,8 +134,44 @@ class Orders:
         if capture.attempt == 0:
             capture.priority, capture.not_before = min(capture.priority, wanted.priority), None
             if self._delay is not None:
-                capture.crawl_settings = wanted.crawl_settings
+                capture.crawl_settings = capture.crawl_settings | {"delay": self._delay}
         return before != (capture.crawl_settings, capture.priority, capture.not_before)
+
+
+def _recent(site_ids: set[int]) -> dict[int, list[tuple[Capture, set[int]]]]:
+    """Return by site its sound captures of the last hours, each with the sites and listings whose crawls had it."""
+    whole = (
+        Q(state=Capture.State.RUNNING) | Q(state=Capture.State.INDEXING) | Q(state=Capture.State.FINISHED, message="")
+    )
+    captures = Capture.objects.filter(whole, site__in=site_ids, started_at__gte=timezone.now() - MAX_AGE, attempt__gt=0)
+    captures = captures.filter(is_test=False, withheld=False, staff_only=False, is_single_page=False, halt="")
+    served = defaultdict(set)
+    for pk, site_id in CrawlEntry.objects.filter(capture__in=captures).values_list("capture", "request__site"):
+        served[pk].add(site_id)
+    by_site = defaultdict(list)
+    for capture in captures.order_by("-pk"):
+        by_site[capture.site_id].append((capture, served[capture.pk]))
+    return by_site
+
+
+def _to_share(
+    order: Order, wanted: Capture, under_way: list[Capture], recent: list[tuple[Capture, set[int]]]
+) -> Capture | None:
+    """Return a capture of a shared site that serves this order. One that has not begun is widened, if that will do."""
+    others = list(under_way)
+    if order.is_routine and order.bucket:
+        since = timezone.now() - fresh_for(order.bucket)
+        others += [each for each, served in recent if order.site_id not in served and each.started_at >= since]  # type: ignore[operator]
+    for other in others:
+        if covers(other.crawl_settings, wanted.crawl_settings):
+            return other
+    for other in under_way:
+        if other.attempt == 0 and covers(wanted.crawl_settings, other.crawl_settings):
+            unstarted = Capture.objects.filter(pk=other.pk or 0, state=Capture.State.WAITING, attempt=0)
+            if not other.pk or unstarted.update(crawl_settings=wanted.crawl_settings):
+                other.crawl_settings = wanted.crawl_settings
+                return other
+    return None
 
 
 def _is_equivalent(one: Capture, other: Capture) -> bool:

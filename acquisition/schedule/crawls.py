@@ -162,14 +162,24 @@ def _list_sites(crawl: Crawl) -> None:
             busy = CrawlEntry.objects.filter(
                 request__in=requests, state=CrawlEntry.State.PENDING, capture__state__in=Capture.UNDER_WAY
             )
+            busy = busy.exclude(capture__state=Capture.State.PAUSED, request__site__listing_of__isnull=False)
             holds = dict.fromkeys(busy.values_list("request", flat=True), Hold(Reason.STILL_RUNNING))
             holds |= {request.pk: Hold(Reason.INACTIVE) for request in requests if request.stopped_at}
             orders = [Order(r.site_id, r.profile, crawl.bucket, hold=holds.get(r.pk)) for r in requests]
+            for request, order in zip(requests, orders, strict=True):
+                order.is_routine = _is_routine(crawl, request)
             if crawl.agent_id:
                 _leave_to_agent(crawl, requests, orders, limits)
             placer.place(orders)
             record(crawl, requests, orders)
     Crawl.objects.filter(pk=crawl.pk).update(is_listed=True)
+
+
+def _is_routine(crawl: Crawl, request: CrawlRequest) -> bool:
+    """Return whether nobody wants this capture at this very time, as they do in an event window or by "Run now"."""
+    if crawl.started_by_id or request.window_id:
+        return False
+    return bool(crawl.bucket.rule) or request.origin == CrawlRequest.Origin.APPROVAL
 
 
 def _leave_to_agent(crawl: Crawl, requests: list[CrawlRequest], orders: list[Order], limits: Limits) -> None:

@@ -71,11 +71,16 @@ class Holds:
         self._of_collection: dict[int, str] = {}
 
     def among(self, site_ids: Sequence[int]) -> dict[int, Hold]:
-        """Return the hold on each site of one batch that must not be captured."""
-        seeded = set(Seed.objects.current().filter(site__in=site_ids).values_list("site", flat=True))
-        forbidden = blocked(site_ids)
+        """Return the hold on each site of one batch that must not be captured.
+
+        A listing goes by its own collection and state, and by its home's seeds and whatever forbids capture there.
+        """
+        rows = list(Site.objects.filter(pk__in=site_ids).values_list("pk", "state", "collection", "listing_of"))
+        with_homes = list({*site_ids, *(home for *_own, home in rows if home)})
+        seeded = set(Seed.objects.current().filter(site__in=with_homes).values_list("site", flat=True))
+        forbidden = blocked(with_homes)
         holds = {}
-        for pk, state, collection_id in Site.objects.filter(pk__in=site_ids).values_list("pk", "state", "collection"):
+        for pk, state, collection_id, home in rows:
             if collection_id not in self._of_collection:
                 collection = Collection.objects.get(pk=collection_id)
                 self._of_collection[collection_id] = collection_hold(collection, by_hand=self._by_hand)
@@ -84,8 +89,10 @@ class Holds:
             elif state not in self._states:
                 detail = "" if state == Site.State.INACTIVE else _("Approve the site before capturing it.")
                 holds[pk] = Hold(Reason.INACTIVE, detail)
-            elif pk not in seeded:
+            elif (home or pk) not in seeded:
                 holds[pk] = Hold(Reason.NO_SEEDS)
             elif pk in forbidden:
                 holds[pk] = Hold(Reason.FORBIDDEN, forbidden[pk])
+            elif home in forbidden:
+                holds[pk] = Hold(Reason.FORBIDDEN, _("Its home collection does not allow the site to be captured."))
         return holds

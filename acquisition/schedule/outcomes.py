@@ -12,6 +12,7 @@ from acquisition.schedule.capture_orders import Order, Orders
 from acquisition.schedule.holds import Hold, Holds
 from acquisition.schedule.requests import Standing, lock_sites, start_like
 from acquisition.signals import captures_finished
+from collection.models import Site
 from collection.timeline import note
 from core.batches import batches
 from crawler.outcome import read_outcome
@@ -91,9 +92,19 @@ def call_off_held() -> None:
         holds = Holds(by_hand=True, inactive_too=is_single_page)
         waiting = unstarted.filter(is_single_page=is_single_page)
         for batch in batches(list(waiting.values_list("site", flat=True).distinct())):
-            for site_id, hold in holds.among(batch).items():
+            for site_id, hold in _held_everywhere(holds, batch).items():
                 for capture in waiting.filter(site=site_id):
                     _call_off(capture, hold)
+
+
+def _held_everywhere(holds: Holds, site_ids: list[int]) -> dict[int, Hold]:
+    """Return the holds on those of the sites that no collection which lists them still wants."""
+    held = holds.among(site_ids)
+    home_of = dict(Site.objects.filter(listing_of__in=list(held)).values_list("pk", "listing_of"))
+    for listings in batches(home_of):
+        for pk in set(listings) - holds.among(listings).keys():
+            held.pop(home_of[pk], None)
+    return held
 
 
 def owe_again(first: CrawlRequest, hold: Hold) -> None:

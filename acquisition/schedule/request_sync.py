@@ -12,6 +12,7 @@ from acquisition.schedule.windows import start_window_requests
 from collection.buckets import ONCE
 from collection.models import Bucket, Site
 from collection.profiles.crawl_settings import bucket_id_of
+from collection.sites.counterparts import same_bucket
 from collection.timeline import Actor, note
 from core.batches import batches
 
@@ -77,6 +78,26 @@ def follow_merge(merged: Site, kept: Site, actor: Actor) -> None:
                 copy.origin = Origin.STAFF  # so that it outlasts a change to the kept site's own frequency
                 _start(copy, [kept.pk])
         _join_open_windows([kept.pk], actor)
+
+
+def swap_requests(one: Site, other: Site) -> None:
+    """Exchange two rows' requests and event windows, which stay with their collections' buckets."""
+    ones = list(one.crawl_requests.values_list("pk", flat=True))
+    other.crawl_requests.update(site=one)
+    for batch in batches(ones):
+        CrawlRequest.objects.filter(pk__in=batch).update(site=other)
+    windows = list(one.event_windows.all())
+    one.event_windows.set(list(other.event_windows.all()))
+    other.event_windows.set(windows)
+
+
+def follow_move(site: Site, left: Site, keep_listed: bool, actor: Actor) -> None:
+    """Give a moved site its frequency and, unless its old collection goes on capturing it, that one's buckets too."""
+    follow_frequency([site.pk], actor)
+    if site.state == Site.State.APPROVED and not keep_listed:
+        for request in open_requests().filter(site=left, window=None).select_related("bucket"):
+            bucket = same_bucket(request.bucket, site.collection)
+            _start(CrawlRequest(bucket=bucket, profile=request.profile, started_by=actor), [site.pk])
 
 
 def _copy(request: CrawlRequest, actor: Actor) -> CrawlRequest:

@@ -14,6 +14,7 @@ from acquisition.models import CrawlRequest
 from collection.audit.log import Kind, record_on_sites
 from collection.models import Bucket, Site
 from collection.profiles import Profile
+from collection.sites.listings import homes_of
 from collection.timeline import Actor, note
 from core.batches import batches
 from core.db.writers import insert_for_each
@@ -27,6 +28,7 @@ def open_requests() -> QuerySet[CrawlRequest]:
 
 def lock_sites(site_ids: Sequence[int]) -> None:
     """Lock a batch of sites, so that nobody else requests or starts their captures until the transaction ends."""
+    site_ids = [*site_ids, *homes_of(site_ids).values()]
     list(Site.objects.filter(pk__in=site_ids).select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 

@@ -177,7 +177,9 @@ def log_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
 def capture_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CAPTURE, pk=pk)
     with errors_as_message(request):
-        return redirect("acquisition:capture", capture_one(site, signed_in(request)))
+        capture_id = capture_one(site, signed_in(request))
+        if not site.listing_of_id:  # a listing's own page follows it, since the capture's is in another collection
+            return redirect("acquisition:capture", capture_id)
     return redirect(site)
 
 

@@ -20,8 +20,8 @@ from catalog.models import Record, Revision
 from catalog.models.records import MAX_TITLE
 from catalog.records import editions, edits, publication
 from catalog.records.description import description_of, descriptions_of
+from collection.api.base import HomeFilter
 from collection.permissions import Ability, require, signed_in
-from core.api.filters import IdFilter
 from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
 from core.web.ids import MAX_ID
@@ -93,7 +93,7 @@ class Records(viewsets.GenericViewSet):
     """Published records need no token. The id of one whose site was merged gives the record that was kept."""
 
     class Filters(RecordFilters):
-        site = IdFilter("site_id")
+        site = HomeFilter("site_id")
 
     serializer_class = RecordSerializer
     collection_path = "site__collection"

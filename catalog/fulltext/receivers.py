@@ -20,7 +20,7 @@ from catalog.fulltext.quotations import quoting_within, rendered
 from catalog.fulltext.tasks import drop_deleted_text, index_text, read_again, review_quotations
 from catalog.models import Text, TextCopy, Unrendered
 from collection.models import Site
-from collection.signals import site_merged, sites_changed
+from collection.signals import site_merged, site_moved, sites_changed
 from core.db.id_lists import among
 from core.jobs import enqueue_on_commit
 
@@ -69,5 +69,10 @@ def follow_seeds(site_ids: list[int], **kwargs: Any) -> None:
 
 @receiver(site_merged)
 def follow_merge(merged: Site, kept: Site, **kwargs: Any) -> None:
-    Text.objects.filter(site=merged).update(site=kept)
+    Text.objects.filter(site=merged).update(site=kept, collection=kept.collection_id)
     follow_seeds([merged.pk, kept.pk])
+
+
+@receiver(site_moved)
+def follow_move(site: Site, **kwargs: Any) -> None:
+    Text.objects.filter(site=site).update(collection=site.collection_id)

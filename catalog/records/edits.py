@@ -132,6 +132,14 @@ def inherit_edits(old: Record, kept: Record, actor: Actor) -> None:
         edit_records(Record.objects.filter(pk=kept.pk), plan, actor)
 
 
+def edits_left_out(old: Record, kept: Record) -> list[str]:
+    """Return in words each edit of a merged record that the kept one has not taken."""
+    kept.refresh_from_db()
+    left = {name: getattr(old, name) for name in old.edited if getattr(old, name) != getattr(kept, name)}
+    left |= {name: each for name, each in old.amendments.items() if kept.amendments.get(name) != each}
+    return [f"{name}: {json.dumps(value, ensure_ascii=False, default=str)}" for name, value in left.items()]
+
+
 @transaction.atomic
 def edit_records(records: QuerySet[Record], plan: Callable[[Record], Edit], actor: Actor) -> int:
     """Give each record the edit that `plan` returns for it, whose values must be clean. Return how many changed."""

@@ -230,7 +230,7 @@ class Importer:
             for entry in entries
         ]
         if made := set(store(self._collection, proposals, self._actor).values()):
-            approve(Nomination.objects.filter(site__in=made), self._actor)
+            approve(Nomination.objects.filter(site__in=made), self._actor, apart=True)  # each brings a record
             deactivate(Site.objects.filter(pk__in=made), self._actor, _("it came from another archive's record"))
         return made
 

@@ -28,10 +28,10 @@ Sources = dict[int, tuple[int | None, Description]]  # by record: the open captu
 
 
 def draft_records(site_ids: Iterable[int]) -> None:
-    """Give each of these sites a draft, unless it has a record."""
+    """Give each of these sites a draft, unless it has a record or is a listing."""
     composer = Composer()
     for batch in batches(site_ids):  # as bare rows, since a long list is approved in one go
-        unrecorded = Site.objects.filter(pk__in=batch, record=None).order_by("pk")
+        unrecorded = Site.objects.filter(pk__in=batch, record=None, listing_of=None).order_by("pk")
         if drafts := composer.drafts(unrecorded):
             insert_rows(Record(stale=False), list(drafts[0]), [tuple(draft.values()) for draft in drafts])
             recompose(Record.objects.filter(site__in=batch, site__listed__isnull=False), composer)

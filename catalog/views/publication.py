@@ -17,7 +17,7 @@ from catalog.records.publication import Plan, carry_out, plan_publication
 from collection.models import Collection, Site
 from collection.permissions import Ability, abilities, collection_for, signed_in, site_for
 from collection.sites.bulk import collections_of
-from core.web.confirmation import Group, Question, ask_first
+from core.web.confirmation import CONFIRMED, Group, Question, ask_first
 
 
 @require_POST
@@ -36,7 +36,9 @@ def publish_collection(request: HttpRequest, slug: str) -> HttpResponse:
 def publish_sites(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
     """Publish the records of these sites, and name the sites that have none."""
     chosen = Site.objects.filter(pk__in=sites.values("pk"))
-    unapproved = list(chosen.filter(record=None).order_by("pk").values_list("url", flat=True))
+    unapproved = list(chosen.filter(record=None, listing_of=None).order_by("pk").values_list("url", flat=True))
+    if chosen.exclude(listing_of=None).exists() and CONFIRMED not in request.POST:
+        messages.info(request, _("A site that is only listed here is published in its home collection."))
     return publish_chosen(request, collection, Record.objects.filter(site__in=chosen), unapproved=unapproved)
 
 

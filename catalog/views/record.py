@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from access import citations, usage_stats
 from access.policy.decision import viewer_of, visible_collections
+from access.policy.listings import other_collections
 from acquisition.models import Capture
 from catalog.formats.citation import citation_of
 from catalog.formats.dublin_core import dc_element
@@ -72,6 +73,7 @@ def record_page(request: HttpRequest, about: Description) -> HttpResponse:
         "json_ld": json_ld(about),
         "is_public": public_records(viewer).filter(pk=record.pk).exists(),
         "may_edit": Ability.CATALOGUE in abilities(request.user, site.collection),
+        "other_collections": other_collections(site, viewer),
         "collection_is_public": visible_collections(viewer).filter(pk=site.collection_id).exists(),
     }
     usage_stats.count(request, viewer, usage_stats.Kind.RECORD_VIEW, site)

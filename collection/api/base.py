@@ -13,6 +13,8 @@ from rest_framework.serializers import BaseSerializer
 from collection.api.references import own_bucket
 from collection.models import Collection, Site
 from collection.permissions import Ability, collections_for, require
+from collection.sites.listings import homes_of
+from core.api.filters import IdFilter
 from core.api.serializers import Id
 from core.db import ordering
 from crawler.urls import MAX_SEED_LENGTH
@@ -25,6 +27,13 @@ def curated_by_caller(field: serializers.Field) -> set[int]:
         user = context["request"].user if "request" in context else AnonymousUser()
         context["curated"] = set(collections_for(user, Ability.CURATE).values_list("pk", flat=True))
     return context["curated"]
+
+
+class HomeFilter(IdFilter):
+    """Filters by a site's id. A listing's stands for its home's, where the captures and the record are."""
+
+    def filter(self, queryset: QuerySet, value: int | None) -> QuerySet:
+        return super().filter(queryset, value and homes_of([value]).get(value, value))
 
 
 class UrlQuery(serializers.Serializer):

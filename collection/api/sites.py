@@ -51,9 +51,10 @@ class SiteSerializer(ItemSerializer):
         model = Site
         fields = [
             *("id", "collection", "url", "name", "former_names", "producer", "producer_type", "values", "seeds"),
-            *("state", "merged_into", "successor", "high_priority", "tags", "notes", "bucket", "profile"),
+            *("state", "listing_of", "merged_into", "successor", "high_priority", "tags", "notes", "bucket", "profile"),
             *("has_password", "sign_in_failure", "published_at"),
         ]
+        extra_kwargs = {"listing_of": {"help_text": "For a listing, the site that has its captures and its record."}}
 
     def get_values(self, site: Site) -> dict[str, list[str]]:
         return details.values_by_key(site.producer, site)

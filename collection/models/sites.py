@@ -64,6 +64,7 @@ class Site(Tracked):
     notes = models.TextField(_("curatorial notes"), blank=True)  # private
     published_at = models.DateTimeField(null=True, editable=False)  # kept by the catalogue, for access to read
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    moved_at = models.DateTimeField(null=True, editable=False)  # when its captures last went to another collection
     # For lists. After changing names or seeds in bulk, call `collection.sites.states.reindex`.
     sort_name = DerivedText(source="name_for_sorting")
     keywords = DerivedText(source="first_keywords")  # every name and seed that it has had
@@ -123,6 +124,7 @@ class Seed(Tracked):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["key"], name="seeds_by_key")]  # for finding twins
         constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_site_per_seed")]
 
     def __str__(self) -> str:

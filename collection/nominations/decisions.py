@@ -11,11 +11,13 @@ from collection.models.nominations import MAX_TEXT
 from collection.nominations import held_contacts
 from collection.nominations.news import REACHABLE, tell, tell_the_merged
 from collection.nominations.proposals import Proposal, nominate_all
+from collection.permissions import Ability, collections_for
 from collection.profiles import Profile
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.descriptions import describe
 from collection.profiles.inherited import default_frequency
 from collection.signals import sites_adjusted, sites_approved
+from collection.sites.listing_actions import list_where_collected, possible_homes
 from collection.sites.merge import Merger, merge_sites
 from collection.sites.seed_keys import seed_key
 from collection.sites.seeds import add_seed, make_main, remove_seed
@@ -81,13 +83,18 @@ def _details_in_words(proposal: Proposal) -> list[str]:
 
 
 @transaction.atomic
-def approve(nominations: QuerySet[Nomination], actor: Actor) -> int:
-    """Return how many were approved. Raises ValidationError if their collection is closed."""
+def approve(nominations: QuerySet[Nomination], actor: Actor, *, apart: bool = False) -> int:
+    """Return how many were approved. Raises ValidationError if their collection is closed.
+
+    A site that another collection has becomes a listing of that one, unless it is to be kept `apart`.
+    """
     if nominations.filter(state__in=Nomination.UNDECIDED, site__collection__closed_at__isnull=False).exists():
         raise ValidationError(_("This collection is closed, and takes no new sites. Reopen it to approve them."))
     chosen = _undecided(nominations)
     held_contacts.hand_over(chosen)
     site_ids = _move(chosen, State.APPROVED, Site.State.APPROVED, actor, _("Approved"))
+    if not apart:
+        list_where_collected(site_ids, actor)
     sites_approved.send(Site, site_ids=site_ids, actor=actor)
     return len(site_ids)
 
@@ -96,6 +103,10 @@ def approve(nominations: QuerySet[Nomination], actor: Actor) -> int:
 def admit_as_inactive(nominations: QuerySet[Nomination], actor: Actor, text: str) -> None:
     """Approve sites without asking for any capture of them. `text` says why, on their timelines."""
     site_ids = _move(_undecided(nominations), State.APPROVED, Site.State.INACTIVE, actor, text)
+    homes = possible_homes(actor)
+    if actor:  # what is imported goes to the home, where they must be able to release it
+        homes = homes.filter(collection__in=collections_for(actor, Ability.CURATE))
+    list_where_collected(site_ids, actor, homes)
     sites_approved.send(Site, site_ids=site_ids, actor=actor)
 
 

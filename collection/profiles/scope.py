@@ -1,10 +1,12 @@
 """How far a scope reaches from a site's seeds, given that a shared platform is never taken whole."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
+from collection.profiles import Profile
 from crawler.platforms import account_of, platform_of
 from crawler.rules import make_rule
-from crawler.settings import Rule
+from crawler.settings import SCOPES, Rule
 from crawler.urls import domain_of, host_of, origin_of, target_of
 
 
@@ -24,6 +26,13 @@ def reach_of(scope: str, seeds: list[str]) -> Reach:
     prefixes += [directory_of(seed) if scope == "directory" else origin_of(seed) + "/" for seed in own]
     domains = [make_rule("include", "host", domain_of(host_of(seed))) for seed in own if scope == "domain"]
     return Reach("directory", list(dict.fromkeys(prefixes)), domains)
+
+
+def widened(profile: Profile, other: Profile) -> Profile:
+    """Return a profile whose scope and depth reach as far as another's too."""
+    depth = None if profile.depth is None or other.depth is None else max(profile.depth, other.depth)
+    scope = max(profile.scope, other.scope, key=SCOPES.index)
+    return replace(profile, scope=scope, depth=depth, linked_pages=profile.linked_pages or other.linked_pages)
 
 
 def is_shared(seed: str) -> bool:

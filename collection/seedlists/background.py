@@ -86,7 +86,7 @@ def _begin(plan: Plan, run: Run) -> dict[str, Any]:
     if fingerprint(plan) != run.arguments["previewed"]:
         raise ValidationError(preview_changed())
     first = {
-        "report": preview(plan).stored(),
+        "report": preview(plan, run.actor).stored(),
         "proposals": [index for index, _proposal in plan.proposals],
         "updates": {str(index): update.lines for index, update in plan.updates},
         "waiting": list(plan.waiting.values()),

@@ -23,9 +23,11 @@ from collection.seedlists.options import Options
 from collection.seedlists.plan import Plan
 from collection.seedlists.report import Report, Verdict
 from collection.signals import list_imported
+from collection.sites.listing_actions import find_homes, possible_homes
 from collection.timeline import Actor
 from core.batches import BATCH, batches
 from core.db.postgresql_planner import analyze_new_tables, looking_up_by_key
+from core.text import some_of
 
 Progress = Callable[[int], None]  # takes how many rows are done
 # Opens a transaction. It takes the indexes of the rows whose sites are added in it, and of those that are updated.
@@ -39,19 +41,21 @@ def import_seeds(
 ) -> Report:
     """Import a list, or only preview it. Raise ValidationError if the file as a whole cannot be read."""
     plan = Plan(collection, content, name, options)
-    return preview(plan) if dry_run else carry_out(plan, actor)
+    return preview(plan, actor) if dry_run else carry_out(plan, actor)
 
 
 def no_addresses() -> ValidationError:
     return ValidationError(_("No web addresses were found. Give their column the heading URL (Name for producers)."))
 
 
-def preview(plan: Plan) -> Report:
+def preview(plan: Plan, actor: Actor) -> Report:
     if not plan.mapping.is_list:
         raise no_addresses()
     if not plan.outcomes:
         raise ValidationError(_("The list has a header, but no rows."))
-    return Report(plan.outcomes, notes_on(plan), plan.options.update, plan.options.approve)
+    return Report(
+        plan.outcomes, [*notes_on(plan), *_on_listings(plan, actor)], plan.options.update, plan.options.approve
+    )
 
 
 def fingerprint(plan: Plan) -> str:
@@ -68,7 +72,7 @@ def _plain_step(added: list[int], updated: list[int]) -> AbstractContextManager:
 
 def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None, step: Step = _plain_step) -> Report:
     """Store a plan one whole batch at a time, so that others can work meanwhile and a second import can finish it."""
-    report = preview(plan)
+    report = preview(plan, actor)
     with step([], []):
         _extend_setup(plan)
     # First, so that an import which is cut short has closed them.
@@ -233,6 +237,22 @@ def _on_details(plan: Plan) -> Iterator[str]:
                 "Archive files were imported before this list. The captures that may hold a private seed's files are "
                 "withheld at once, sorted in the background as if the list had come first, and then opened again."
             )
+
+
+def _on_listings(plan: Plan, actor: Actor) -> Iterator[str]:
+    """Name the new sites that another collection has, as far as this person may know."""
+    private = {owner for owner, said in plan.completion.said.items() if said.is_private}
+    new = [each for _index, each in plan.proposals if each.url and each.key not in private]
+    keys = {number: {each.key, *(seed.key for seed in each.seeds)} for number, each in enumerate(new)}
+    if found := find_homes(plan.collection.pk, keys, possible_homes(actor)):
+        message = ngettext(
+            "%(count)s site is in another collection already (%(sites)s). Once approved it is listed here, and keeps "
+            "its one record and its captures.",
+            "%(count)s sites are in other collections already (%(sites)s). Once approved they are listed here, and "
+            "each keeps its one record and its captures.",
+            len(found),
+        )
+        yield message % {"count": f"{len(found):,}", "sites": some_of([new[number].url for number in sorted(found)])}
 
 
 def _on_platforms(plan: Plan) -> Iterator[str]:

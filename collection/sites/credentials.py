@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_variables
 
 from collection.models import Site, SitePassword
+from collection.sites.listings import require_home
 from collection.sites.states import lock
 from collection.timeline import Actor, note
 from core.batches import batches
@@ -40,6 +41,7 @@ def set_password(
     site: Site, username: str, password: str, actor: Actor, *, sign_in_page: str = "", cookies: str = ""
 ) -> SitePassword:
     """Store a user name and password, which are for basic authentication unless there is a page. Or store cookies."""
+    require_home(site)
     if cookies and (username or password):
         raise ValidationError({"cookies": _("Give either cookies, or a user name and a password.")})
     if cookies:

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 
+from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils.translation import gettext as _
 
 from collection.models import Collection, Site
 from core.batches import batches
@@ -32,3 +35,16 @@ def once_each(sites: QuerySet[Site]) -> QuerySet[Site]:
     """Leave out the listings of a site that is among these already, at its home or by an earlier listing."""
     same = Q(pk=OuterRef("listing_of")) | Q(listing_of=OuterRef("listing_of"), pk__lt=OuterRef("pk"))
     return sites.filter(Q(listing_of=None) | ~Exists(sites.filter(same)))
+
+
+def home_of_outer() -> Coalesce:
+    """Return, for a subquery of one on Site, the id of the site that holds the outer one's captures."""
+    return Coalesce(OuterRef("listing_of"), OuterRef("pk"))
+
+
+def require_home(site: Site) -> None:
+    """Refuse a change that only the site's home collection can make."""
+    if site.listing_of_id:
+        raise ValidationError(
+            _("This site is only listed here. Do this in its home collection, or move the site here.")
+        )

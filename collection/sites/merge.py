@@ -17,7 +17,7 @@ from collection.nominations.held_contacts import add_lacking
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.defaults import reschedule
 from collection.profiles.descriptions import describe
-from collection.signals import site_merged
+from collection.signals import listings_changed, site_merged
 from collection.sites import credentials
 from collection.sites.listed_details import inherit_details
 from collection.sites.namesakes import producer_key
@@ -31,6 +31,8 @@ _STATE_RANK = {"rejected": 0, "nominated": 1, "inactive": 2, "approved": 3}
 
 # The apps above add these. Each wraps a merge, given its sites' ids, and raises ValidationError to undo it.
 guards: list[Callable[[list[int]], AbstractContextManager[None]]] = []
+# Inside those, each of these wraps a merge across collections, given the merged site, the kept one and who merges.
+join_guards: list[Callable[[Site, Site, Actor], AbstractContextManager[None]]] = []
 
 
 @dataclass
@@ -50,19 +52,32 @@ def merge_sites(merged: Site, kept: Site, actor: Actor) -> Merger:
     for site in sorted((merged, kept), key=lambda site: site.pk):
         lock(site)
     check_merge(merged, kept)
+    return absorb_site(merged, kept, actor)
+
+
+def absorb_site(merged: Site, kept: Site, actor: Actor, first: Callable[[Merger], None] | None = None) -> Merger:
+    """Merge two locked sites that have been checked. `first` is run at the start, under the guards."""
     merger = Merger()
-    with _guarded([merged.pk, *site_ids_of(kept.producer)]):
+    with _guarded([merged.pk, *site_ids_of(kept.producer)]), ExitStack() as stack:
+        for guard in join_guards if merged.collection_id != kept.collection_id else ():
+            stack.enter_context(guard(merged, kept, actor))
         into = _("Merged into %(site)s") % {"site": site_name(kept.pk, kept.url)}
         record_on_sites([merged.pk], Kind.SETTING, "merged", into)
         note([merged.pk], actor, "merged", _("Merged into %(site)s") % {"site": described(kept)})
         note([kept.pk], actor, "merged-in", _("%(site)s was merged into this site") % {"site": described(merged)})
+        if first:
+            first(merger)
         _move_own_details(merged, kept, merger)
-        _move_producers_details(merged, kept.producer, merger)
+        if merged.collection_id == kept.collection_id:
+            _move_producers_details(merged, kept.producer, merger)
         _fill_in(merged.field_values.all(), kept.field_values.all(), kept.producer, merger, site=kept)
         _move_links(merged, kept)
+        if merged.listings.update(listing_of=kept):
+            listings_changed.send(Site, site_ids=[merged.pk, kept.pk], actor=actor)
         merged.state = Site.State.MERGED
+        merged.listing_of = None
         merged.merged_into = kept
-        merged.save(update_fields=["state", "merged_into"])
+        merged.save(update_fields=["state", "merged_into", "listing_of"])
         last_event = kept.events.aggregate(last=Max("pk"))["last"]
         settle_main_seed(kept, actor)
         site_merged.send(Site, merged=merged, kept=kept, actor=actor)
@@ -98,6 +113,9 @@ def check_merge(merged: Site, kept: Site) -> None:
         raise ValidationError(_("A site cannot be merged into itself."))
     if merged.collection_id != kept.collection_id:
         raise ValidationError(_("Only sites of one collection can be merged."))
+    if merged.listing_of_id != kept.listing_of_id:
+        message = _("One of the two is only listed here. Move that site to this collection, and then merge.")
+        raise ValidationError(message)
     if _STATE_RANK.get(kept.state, -1) < max(_STATE_RANK.get(merged.state, 0), 1):
         message = _("%(kept)s is %(state)s. Approve or reactivate it first, or merge the other way round.")
         raise ValidationError(message % {"kept": kept, "state": kept.get_state_display().lower()})

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from collection.models import Collection, Seed, Site
 from collection.signals import sites_adjusted
+from collection.sites.listings import require_home
 from collection.sites.seed_keys import clean_seed, seed_key
 from collection.sites.states import announce_change, described, lock
 from collection.timeline import Actor, note
@@ -27,6 +28,7 @@ def add_seed(site: Site, url: str, actor: Actor, starts_on: date | None = None, 
         raise ValidationError({"url": error.messages}) from None
     Collection.objects.select_for_update().get(pk=site.collection_id)  # as an import does before it adds a seed
     lock(site)
+    require_home(site)
     known = Seed.objects.filter(collection=site.collection_id, key=seed_key(url)).first()
     if known and known.site_id != site.pk:
         message = _("This address belongs to another site, %(site)s. If the two are one site, merge them.")

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from collection.audit.watching import changing
 from collection.models import Site
 from collection.models.sites import keywords_from
-from collection.signals import sites_changed, sites_deactivated, sites_reactivated
+from collection.signals import listings_changed, sites_changed, sites_deactivated, sites_reactivated
+from collection.sites.listings import homes_of
 from collection.timeline import Actor, note
 from core.batches import batches
 
@@ -98,6 +101,12 @@ def announce_change(site_ids: list[int], actor: Actor) -> None:
     reindex(site_ids)
     update(site_ids)
     sites_changed.send(Site, site_ids=site_ids, actor=actor)
+
+
+@receiver(sites_changed)
+def _tell_of_listings(site_ids: list[int], actor: Actor, **_details: Any) -> None:
+    if homes := homes_of(site_ids):
+        listings_changed.send(Site, site_ids=sorted(set(homes.values())), actor=actor)
 
 
 def reindex(site_ids: Iterable[int]) -> None:

@@ -68,7 +68,7 @@ def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
         return render(request, "collection/import_preview.html", context | {"error": " ".join(error.messages)})
     page = {"form": PreviewForm(plan, can), "fingerprint": fingerprint(plan), "work": work_in(plan)}
     try:
-        report = preview(plan)
+        report = preview(plan, signed_in(request))
         if "download" in request.POST:
             return _download(report)
         if "import" in request.POST:

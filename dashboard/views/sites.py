@@ -4,7 +4,7 @@ from typing import Any
 
 import django_filters
 from django.core.paginator import Paginator
-from django.db.models import Model, Prefetch, QuerySet
+from django.db.models import Model, Prefetch, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -33,12 +33,14 @@ from collection.schema.values import values_of
 from collection.sites.credentials import problem_with
 from collection.sites.listings import once_each
 from collection.sites.producers import FOUND
+from collection.sites.seed_keys import seed_key
 from collection.views.nominations import decide
 from collection.views.reach import Reach
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import state_badge
 from dashboard.pipeline import by_last_capture, stages_of, with_last_capture
 from dashboard.views import bulk_change
+from dashboard.views.sharing import listing_context, panel_of
 
 CAPTURES_SHOWN = 10
 SIBLINGS_SHOWN = 10
@@ -72,6 +74,14 @@ def _badges(model: type[Model], state_of: Callable[[Any], str | None]) -> Callab
     return lambda site: made(state, get_language()) if (state := state_of(site)) else None
 
 
+_STATE_BADGES = _badges(Site, lambda site: site.state)
+
+
+def _state_badge(site: Site) -> Badge | None:
+    is_listed = site.listing_of_id and site.state == Site.State.APPROVED
+    return Badge(str(_("Listed")), "good") if is_listed else _STATE_BADGES(site)
+
+
 def _priority_badge(site: Site) -> Badge | None:
     return Badge(str(_("High")), "busy") if site.high_priority else None
 
@@ -80,7 +90,7 @@ COLUMNS = [
     Column("site", _("Site"), str, "sort_name", Site.get_absolute_url, "name"),
     Column("url", _("Address"), lambda site: site.url, "url", style="url"),
     Column("type", _("Type"), lambda site: site.producer.type, "producer__type__name"),
-    Column("state", _("State"), _badges(Site, lambda site: site.state), "state"),
+    Column("state", _("State"), _state_badge, "state"),
     Column("priority", _("Priority"), _priority_badge, "high_priority"),
     Column("tags", _("Tags"), lambda site: ", ".join(site.tags)),
     Column("capture", _("Last capture"), _badges(Capture, lambda site: site.capture_state), "capture_state"),
@@ -160,6 +170,13 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         "under_way": any(capture.is_under_way for capture in captures),
         "events": Paginator(site.events.select_related("actor"), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
     }
+    if site.state in Site.COLLECTED:
+        context["shared"] = panel_of(site, request.user)
+    if site.listing_of_id:
+        return render(request, "dashboard/listing.html", context | listing_context(site, request.user))
+    if site.merged_into and site.merged_into.collection_id != site.collection_id:  # it was joined, or that has moved
+        here = Site.objects.filter(Q(listing_of=site.merged_into) | Q(seeds__key=seed_key(site.url)))
+        context["in_its_place"] = here.filter(collection=site.collection_id).first() or site
     return render(request, "dashboard/site.html", context)
 
 

@@ -10,7 +10,8 @@ from rest_framework.response import Response
 from collection.api.base import CollectionBound
 from collection.filters import state_filter
 from collection.models import Contact, Site
-from collection.permissions import Ability, signed_in, site_for
+from collection.permissions import Ability, home_if_allowed, signed_in, site_for
+from collection.sites.listings import require_home
 from core.api.filters import IdFilter
 from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
@@ -54,7 +55,7 @@ class SiteNotices(viewsets.GenericViewSet):
     @action(methods=["post"], detail=True, url_path="log-contact")
     def log(self, request: Request, pk: str) -> Response:
         """Log a call or a letter by which staff told the owner themselves. It counts as notice."""
-        site = site_for(request.user, Ability.CURATE, pk=pk)
+        site = _at_home(request, pk)
         notice = answers.log_contact(site, signed_in(request), **checked(LoggedSerializer, request))
         return Response(NoticeSerializer(notice).data, status.HTTP_201_CREATED)
 
@@ -71,14 +72,14 @@ class SiteNotices(viewsets.GenericViewSet):
     @action(detail=True)
     def answers(self, request: Request, pk: str) -> Response:
         """List every answer that was given for a site."""
-        site = site_for(request.user, Ability.CURATE, pk=pk)
+        site = _at_home(request, pk)
         return listed(request, site.decisions.order_by("pk"), OwnersDecisionSerializer)
 
     @extend_schema(request=NewDecisionSerializer, responses={201: OwnersDecisionSerializer})
     @answers.mapping.post
     def record_answer(self, request: Request, pk: str) -> Response:
         """Record an owner's answer from elsewhere, such as a licence."""
-        site = site_for(request.user, Ability.CURATE, pk=pk)
+        site = _at_home(request, pk)
         answers.decide([site.pk], actor=signed_in(request), **checked(NewDecisionSerializer, request))
         return Response(OwnersDecisionSerializer(site.decisions.last()).data, status.HTTP_201_CREATED)
 
@@ -113,3 +114,10 @@ class FoundContacts(CollectionBound):
         else:
             discovery.dismiss(found)
         return self.retrieve(request)
+
+
+def _at_home(request: Request, pk: str) -> Site:
+    """Return the site that has the owner's answer. For a listing that is its home, which the caller must curate too."""
+    site = home_if_allowed(request.user, Ability.CURATE, site_for(request.user, Ability.CURATE, pk=pk))
+    require_home(site)
+    return site

@@ -33,6 +33,7 @@ MAX_SITES_ABOUT_ROBOTS = 1000  # each site's crawl log is read
 
 class LeftOut(TextChoices):
     UNAPPROVED = "unapproved", gettext_lazy("Not approved")
+    LISTED = "listed", gettext_lazy("Only listed here: its home collection writes to the owner")
     ANSWERED = "answered", gettext_lazy("The owner has answered")
     ON_ITS_WAY = "on-its-way", gettext_lazy("A message is on its way, or may have been sent")
     HAD_IT = "had-it", gettext_lazy("The owner has had this letter, or other notice")
@@ -201,7 +202,7 @@ def _paths(site: Site, kind: str) -> list[str]:
 
 def _reason(kind: str) -> Case:
     """Return an expression for why a site does not get this letter, which is empty if it does."""
-    tests = {LeftOut.UNAPPROVED: ~Q(state__in=Site.COLLECTED)}
+    tests = {LeftOut.UNAPPROVED: ~Q(state__in=Site.COLLECTED), LeftOut.LISTED: Q(listing_of__isnull=False)}
     if kind not in ABOUT_ROBOTS:
         tests[LeftOut.ANSWERED] = outcomes.answered()
     tests[LeftOut.ON_ITS_WAY] = outcomes.attempted(*Notice.ON_ITS_WAY, kinds=ASKING if kind in ASKING else [kind])

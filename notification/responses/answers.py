@@ -17,6 +17,7 @@ from access.policy.rules import today
 from collection.audit.origins import By, acting_as
 from collection.models import Contact, Producer, Site
 from collection.sites.contacts import save_contact
+from collection.sites.listings import require_home
 from collection.timeline import Actor, note
 from core.batches import batches
 from core.languages.choice import in_english
@@ -148,6 +149,7 @@ def log_contact(
     site: Site, actor: Actor, *, channel: str, address: str, on: date | None = None, name: str = "", remark: str = ""
 ) -> Notice:
     """Record that staff told the owner themselves, which counts as notice. The letter is kept, with its link."""
+    require_home(site)
     if on and not date(1990, 1, 1) < on <= today():
         raise ValidationError({"on": _("Enter today or an earlier day.")})
     at = datetime.combine(on, time(12), timezone.get_default_timezone()) if on and on != today() else timezone.now()

@@ -45,7 +45,8 @@ def badge_of(outcome: str) -> Badge:
 
 
 def collected(collection: Collection) -> QuerySet[Site]:
-    return collection.sites.filter(state__in=Site.COLLECTED)
+    """Return the sites whose owners the collection deals with. A listed site's owner hears from its home alone."""
+    return collection.sites.filter(state__in=Site.COLLECTED, listing_of=None)
 
 
 def attempts_in(*states: str, kinds: Any = ASKING, where: Q | None = None) -> QuerySet[Attempt]:
@@ -109,14 +110,16 @@ def with_outcomes(collection: Collection) -> QuerySet[Any]:
 
 def unreached(sites: QuerySet[Site]) -> QuerySet[Site]:
     """Return the sites with no answer, no notice, and none on its way."""
-    return sites.filter(~answered(), ~reached(), ~attempted(*Notice.ON_ITS_WAY), state__in=Site.COLLECTED)
+    return sites.filter(
+        ~answered(), ~reached(), ~attempted(*Notice.ON_ITS_WAY), state__in=Site.COLLECTED, listing_of=None
+    )
 
 
 def unnotified(sites: QuerySet[Site]) -> QuerySet[Site]:
     """Return the sites with no notice, answer, override or message on its way. A bounce needs a contact instead."""
     settled = Permission.objects.exclude(answer="", noticed_on=None, override=None).filter(site=OuterRef("pk"))
     written_to = attempted(*Notice.ON_ITS_WAY, Notice.State.BOUNCED)
-    return sites.filter(~Exists(settled), ~written_to, state__in=Site.COLLECTED)
+    return sites.filter(~Exists(settled), ~written_to, state__in=Site.COLLECTED, listing_of=None)
 
 
 def needing_contact(sites: QuerySet[Site]) -> QuerySet[Site]:

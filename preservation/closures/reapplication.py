@@ -12,6 +12,8 @@ from django.utils.translation import gettext as _
 
 from access.models import Audience, Permission, PolicyDetails, Sorting, Span, Takedown, UnlistedLink
 from access.policy import launches, permissions, surt_ranges, takedowns, unlisted_links
+from access.policy.decision import listed
+from access.policy.move_guard import keep_closed
 from access.policy.rules import today
 from access.policy.staff_only import close_capture
 from access.policy.surt_ranges import in_ranges, refresh_sites
@@ -38,7 +40,18 @@ def reapply(snapshot: Snapshot) -> list[str]:
     """Apply each closure that the database lacks, and return a line about each."""
     take_up_orders(_order_files(snapshot))
     with transaction.atomic():
-        steps = (_collections, _sites, _captures, _divided, _signed_in, _takedowns, _lost_spans, _links, _people)
+        steps = (
+            _collections,
+            _sites,
+            _moves,
+            _captures,
+            _divided,
+            _signed_in,
+            _takedowns,
+            _lost_spans,
+            _links,
+            _people,
+        )
         return [line for step in steps for line in step(snapshot)]
 
 
@@ -132,6 +145,21 @@ def _sites(snapshot: Snapshot) -> Iterator[str]:
         if pk in decided and permissions.tighten(stored, _built(Permission, decided[pk]), None):
             yield _("%s: its answer, notice, embargo or override") % site.url
         if pk in withdrawals and withdraw(Record.objects.filter(site=site), None, withdrawals[pk], drafts_too=True):
+            yield _("%s: its record is withdrawn") % site.url
+
+
+def _moves(snapshot: Snapshot) -> Iterator[str]:
+    """Close what a later move or join closed. The site itself stays where the backup has it."""
+    details = {each["slug"]: _built(PolicyDetails, each["details"]) for each in snapshot["collections"]}
+    reason = _("It went to a stricter collection after the backup from which the archive was restored")
+    for later in snapshot.get("moved", ()):
+        sites = Site.objects.filter(pk=later["site"], created_at=later["made"], merged_into=None)
+        site = sites.exclude(collection__slug=later["slug"]).first()
+        if not site:
+            continue
+        if keep_closed(site, later["level"], details[later["slug"]], reason, None):
+            yield _("%s: it is as closed as in the collection to which it went") % site.url
+        if not later["is_listed"] and withdraw(Record.objects.filter(listed(via="site__"), site=site), None):
             yield _("%s: its record is withdrawn") % site.url
 
 

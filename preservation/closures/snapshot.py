@@ -4,12 +4,16 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 
 from access.models import Permission, Sorting, Span, Takedown, UnlistedLink
+from access.policy.decision import listed
+from access.policy.move_guard import level_by_policy
 from access.policy.permissions import details_of
 from acquisition.models import Capture
 from catalog.models import Record
 from collection.models import Collection, ListedDetails, Site
+from core.db.id_lists import among
 from preservation.closures.people import describe_people
 from preservation.erasure.ledger import FOLDER, account_details
 
@@ -31,6 +35,7 @@ def take_snapshot() -> dict[str, Any]:
         "collections": [_collection(each) for each in Collection.objects.all()],
         "takedowns": [_takedown(each) for each in Takedown.objects.filter(lifted_at=None)],
         "sites": list(Site.objects.filter(decided).values_list("pk", "created_at", "merged_into")),
+        "moved": _moved(),
         "permissions": list(Permission.objects.values(*_PERMISSION_TERMS)),
         "private": list(ListedDetails.objects.filter(is_private=True).values_list("site", flat=True)),
         "withdrawals": list(withdrawn.values_list("site", "withdrawal_note")),
@@ -42,6 +47,21 @@ def take_snapshot() -> dict[str, Any]:
         "people": describe_people(),
         "erasures": {path.name: path.read_text() for path in (settings.CAPTURES_DIR / FOLDER).glob("*.json")},
     }
+
+
+def _moved() -> list[dict[str, Any]]:
+    """Describe how open each site is whose captures went to another collection, by a move or a join."""
+    moved = Site.objects.filter(moved_at__isnull=False)
+    rows = list(moved.values_list("pk", "created_at", Coalesce("merged_into", "pk")))
+    if not rows:
+        return []
+    homes = Site.objects.filter(pk__in=among([home for _pk, _made, home in rows]))
+    public = set(homes.filter(listed()).values_list("pk", flat=True))
+    terms = {
+        pk: {"slug": slug, "level": level, "is_listed": pk in public}
+        for pk, slug, level in homes.values_list("pk", "collection__slug", level_by_policy())
+    }
+    return [{"site": pk, "made": made, **terms[home]} for pk, made, home in rows]
 
 
 def _collection(collection: Collection) -> dict[str, Any]:

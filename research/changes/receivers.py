@@ -14,12 +14,13 @@ from acquisition.signals import (
     import_finished,
     resources_changed,
 )
-from collection.signals import site_merged
+from collection.models import Site
+from collection.signals import site_merged, site_moved
 from core.db.id_lists import among, ids_of
 from core.jobs import enqueue_on_commit
 from research.changes.tasks import work_out_changes
 from research.changes.versions import drop, make_due
-from research.models import StaleSite, Version
+from research.models import Change, StaleSite, Version
 
 
 @receiver([content_erased, capture_divided])
@@ -59,3 +60,8 @@ def bridge_discarded(instance: Capture, **kwargs: Any) -> None:
     """Have a discarded test's neighbours compared. Its own versions have gone with its resources."""
     if instance.state == Capture.State.FINISHED:
         StaleSite.objects.create(site_id=instance.site_id, since=instance.at)
+
+
+@receiver(site_moved)
+def follow_move(site: Site, **kwargs: Any) -> None:
+    Change.objects.filter(site=site).update(collection=site.collection_id)

@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from urllib.parse import urlsplit
 
 STRICTEST_FIRST = ("refused", "reading-room", "granted", "")
+OPT_IN = "strict"  # the one collection that has that policy
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,15 @@ class Site:
     owners_embargo: date | None = None
     staff_embargo: date | None = None
     rolling_days: int | None = None
+    is_overridden: bool = False  # for staff only
+
+    @property
+    def awaits_permission(self):
+        return self.collection == OPT_IN and not self.answer
+
+    def move(self, collection):
+        self.is_overridden |= self.awaits_permission and collection != OPT_IN
+        self.collection = collection
 
     def keep_longer_embargoes(self, other):
         for name in ("owners_embargo", "staff_embargo", "rolling_days"):
@@ -69,6 +79,7 @@ class Model:
         owners = [each for each in self.sites.values() if copy.host in each.hosts]
         return (
             site.record in records
+            and not (site.awaits_permission or site.is_overridden)
             and copy.capture not in self.withheld
             and copy.url.lower() not in {url.lower() for url in self.takedowns.values()}
             and not any(each.closes(copy, today) for each in (site, *owners))
@@ -80,6 +91,8 @@ class Model:
             other = later.sites[later.merged_into.get(pk, pk)]
             site.answer = min(site.answer, other.answer, key=["refused", "reading-room", "", "granted"].index)
             site.keep_longer_embargoes(other)
+            is_stricter = other.is_overridden or (other.awaits_permission and not site.awaits_permission)
+            site.is_overridden |= is_stricter and site.answer != "refused"
             site.record = "withdrawn" if other.record == "withdrawn" else site.record
         self.withheld |= later.withheld & set(self.site_of)
         self.revoked |= later.revoked
@@ -87,9 +100,11 @@ class Model:
         return self
 
     def merge(self, merged_id, kept_id):
+        self.merged_into = {pk: kept_id if into == merged_id else into for pk, into in self.merged_into.items()}
         self.merged_into[merged_id] = kept_id
         merged, kept = self.sites.pop(merged_id), self.sites[kept_id]
         kept.hosts |= merged.hosts
+        kept.is_overridden |= merged.is_overridden
         kept.answer = min(kept.answer, merged.answer, key=STRICTEST_FIRST.index)
         kept.keep_longer_embargoes(merged)
         for capture, site_id in self.site_of.items():

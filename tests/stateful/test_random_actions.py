@@ -5,6 +5,7 @@ STATEFUL_RUNS=200 STATEFUL_SEED=2 pytest -s tests/stateful
 """
 
 import os
+from contextlib import suppress
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
@@ -26,6 +27,7 @@ from hypothesis.stateful import (
 
 from access.models import Span, Takedown, UnlistedLink
 from access.policy import permissions, surt_ranges, takedowns, unlisted_links
+from access.policy.launches import launch
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture, Resource
 from catalog.fulltext.indexer import index_all
@@ -34,7 +36,9 @@ from catalog.records import publication
 from catalog.tasks import refresh_records
 from collection.accounts.tokens import create_token
 from collection.lifecycle import create_collection
-from collection.models import Site
+from collection.models import Collection, Site
+from collection.sites import moves, twins
+from collection.sites.listing_actions import remove_listings
 from collection.sites.merge import merge_sites
 from dashboard.archive_now.batches import archive_now
 from dashboard.archive_now.pasted import Pasted
@@ -92,6 +96,9 @@ class World:
         Capture.objects.all().delete()  # approval asks for one
         partner = Cast(vote).user("partner")
         partner.roles.create(collection=other, name="partner")
+        for further in (create_collection("third"), create_collection(model.OPT_IN, policy="opt-in")):
+            launch(further, None)
+            partner.roles.create(collection=further, name="partner")
         token = create_token(partner, "tests")
         self.partner = Client(headers={"host": "localhost:8000", "authorization": f"Token {token}"})
         look_after_stores()
@@ -137,7 +144,7 @@ class Actions(RuleBasedStateMachine):
         site, modelled = self.site(site)
         if modelled.answer == "refused":  # which stops capture
             return
-        capture = make.capture(site)
+        capture = make.capture(site.listings.first() or site)
         rows = self.keep(capture)
         own = {url for url in self.world.words if url.split("/")[2] in modelled.hosts}
         fronts = {url for url in own if url.endswith("/")}
@@ -188,7 +195,33 @@ class Actions(RuleBasedStateMachine):
         self.model.withheld ^= {pk}
         set_withheld(Capture.objects.get(pk=pk), pk in self.model.withheld, "Defaced", None)
 
-    @precondition(lambda self: len(self.model.sites) == 3)
+    @rule(site=some, collection=st.sampled_from(["third", model.OPT_IN]))
+    def list_or_take_out(self, site, collection):
+        site, _modelled = self.site(site)
+        if not remove_listings(site.listings.filter(collection__slug=collection), None):
+            with suppress(ValidationError):  # it is at home there, or its twin is
+                moves.list_site(site, Collection.objects.get(slug=collection), None)
+
+    @rule(site=some, collection=st.sampled_from(["vote", "third", model.OPT_IN]), keep_listed=st.booleans())
+    def move(self, site, collection, keep_listed):
+        site, modelled = self.site(site)
+        keep_listed &= modelled.collection != "vote"  # the probes of datasets and packages know of no listings
+        with suppress(ValidationError):
+            moves.move_to(site, Collection.objects.get(slug=collection), None, keep_listed=keep_listed)
+            modelled.move(collection)
+
+    @rule(site=some)
+    def join(self, site):
+        home, _modelled = self.site(site)
+        twin = twins.twins_of(home).exclude(collection__slug="vote").first()
+        closed = [copy for copy in self.model.copies if not self.model.is_open(copy, self.today)]
+        with suppress(ValidationError):  # it would open something
+            if twin and twins.join(twin, home, None):
+                self.model.merge(twin.pk, home.pk)
+                self.model.withheld |= set(home.captures.filter(withheld=True).values_list("pk", flat=True))
+        assert not any(self.model.is_open(copy, self.today) for copy in closed)
+
+    @precondition(lambda self: [each.collection for each in self.model.sites.values()][:2] == ["vote", "vote"])
     @rule(keep_first=st.booleans())
     def merge(self, keep_first):
         merged, modelled = self.site(keep_first)
@@ -313,6 +346,25 @@ def test_no_sequence_of_actions_opens_or_destroys_anything_else(world):
     machine = seed(int(os.environ.get("STATEFUL_SEED", 1)))(lambda: Actions(world))
     run_state_machine_as_test(machine, settings=limits)
     print(f"{world.steps} steps were checked.")
+
+
+@pytest.mark.sqlite_only
+def test_listing_moving_and_joining_open_nothing_and_outlast_a_restore(world):
+    machine = Actions(world)
+    machine.capture_each_site()
+    for name, *arguments in [
+        ("list_or_take_out", 0, "third"),
+        ("back_up",),
+        ("move", 1, model.OPT_IN, False),
+        ("withdraw", 0),
+        ("join", 0),
+        ("publish", 0),
+        ("move", 1, "third", True),
+        ("restore",),
+    ]:
+        getattr(machine, name)(*arguments)
+        machine.every_route_shows_what_is_open()
+    assert machine.site(1)[1].is_overridden
 
 
 def destroy_the_twins(monkeypatch):

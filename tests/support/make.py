@@ -14,7 +14,6 @@ from acquisition.repairs.memory import remembered_for
 from acquisition.worker.capture_thread import Run
 from acquisition.worker.dedup import recent_copies, recent_originals
 from acquisition.worker.presence import QUEUES, SCHEDULER
-from catalog.models import Record
 from catalog.records.publication import publish_collection
 from collection.models import Site
 from collection.nominations.decisions import approve, nominate
@@ -37,18 +36,20 @@ def nominated_site(collection, url="http://site.example/", name="", kind="", by=
 
 
 def approved_site(collection, *args, **kwargs):
+    """A site with captures and a record of its own, even if another collection has its address."""
     site = nominated_site(collection, *args, **kwargs)
-    approve(site.nominations.all(), None)
+    approve(site.nominations.all(), None, apart=True)
     site.refresh_from_db()
     return site
 
 
 def listing(site, collection, *args, **kwargs):
     """List a site in another collection. The rest is as for `nominated_site`, from the name on."""
-    made = approved_site(collection, site.url, *args, **kwargs)
-    Record.objects.filter(site=made).delete()
-    Site.objects.filter(pk=made.pk).update(listing_of=site)
-    return Site.objects.get(pk=made.pk)
+    made = nominated_site(collection, site.url, *args, **kwargs)
+    approve(made.nominations.all(), None)
+    made.refresh_from_db()
+    assert made.listing_of == site
+    return made
 
 
 def capture(site):

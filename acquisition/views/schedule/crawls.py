@@ -46,6 +46,8 @@ def _site_link(entry: CrawlEntry) -> str:
 
 
 def _capture_link(entry: Any) -> str:
+    if entry.capture_id and entry.request.site.listing_of_id:  # the capture's page is in another collection
+        return entry.request.site.get_absolute_url()
     return reverse("acquisition:capture", args=[entry.capture_id]) if entry.capture_id else ""
 
 

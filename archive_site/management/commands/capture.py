@@ -9,6 +9,7 @@ from acquisition.models import Capture
 from archive_site.runtime.wait_for_captures import wait_for_captures
 from collection.commands import add_collection_argument, find_collection
 from collection.models import Site
+from collection.sites.listings import belonging_to
 from core.batches import batches
 from core.commands import ArchiveCommand, counted
 from crawler.cli import seconds
@@ -38,7 +39,7 @@ class Command(ArchiveCommand):
             raise CommandError(
                 f"“{collection}” has no approved sites. Approve some, or add them with `import_seeds --approve`."
             )
-        captures = Capture.objects.filter(site__collection=collection, pk__range=(min(ids), max(ids)))
+        captures = Capture.objects.filter(belonging_to(collection, "site__"), pk__range=(min(ids), max(ids)))
         with self.progress("Capturing", len(ids)) as advance_to:
             wait_for_captures(captures, ids, advance_to)
         wanted = set(ids)

@@ -52,7 +52,7 @@ class Command(ArchiveCommand):
         except EncodingError as error:
             raise CommandError(f"{error.messages[0]} The option is --encoding NAME.") from None
         with self.progress("Importing", len(plan.outcomes)) as progress:
-            report = preview(plan) if given["dry_run"] else carry_out(plan, None, progress)
+            report = preview(plan, None) if given["dry_run"] else carry_out(plan, None, progress)
         for note in report.notes:
             self.stderr.write(note, style_func=str)
         if given["json"]:

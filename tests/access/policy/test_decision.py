@@ -18,10 +18,14 @@ from access.policy.withholding import set_withheld
 from acquisition.models import Capture
 from catalog.models import Record
 from catalog.records.publication import withdraw
+from collection.lifecycle import create_collection
+from collection.models import Collection, Site
+from collection.sites import moves, twins
 from collection.sites.states import set_published
 from notification.responses.answers import decide
 from tests.access.content_routes import HARMLESS
 from tests.access.scene import IN_THE_ROOM, days_ago, follow_preview, replay_client
+from tests.support import make
 from tests.support.content_routes import (
     API,
     DATASETS,
@@ -63,6 +67,30 @@ def mark(scene, **fields):
 
 def embargo_twin(scene, **terms):
     permissions.set_embargo([scene.twin().pk], None, **terms)
+
+
+def list_elsewhere(scene, policy="open"):
+    """List the site in the launched collection of the curator who is an outsider here."""
+    elsewhere = Collection.objects.get(slug="elsewhere")
+    permissions.set_policy(elsewhere, None, policy)
+    launches.launch(elsewhere, None)
+    return make.listing(scene.site, elsewhere)
+
+
+def open_through_a_listing(scene):
+    listing = list_elsewhere(scene.policy("opt-in"))
+    scene.answer("granted", listing).override(PUBLIC, listing)
+
+
+def move_out_and_back(scene):
+    moves.move_to(scene.site, create_collection("strict", policy="opt-in"), None, keep_listed=True)
+    moves.move_to(scene.site, Collection.objects.get(pk=scene.collection.pk), None)
+
+
+def join_a_twin(scene, answer):
+    twin = scene.twin()
+    scene.answer(answer, twin)
+    twins.join(twin, Site.objects.get(pk=scene.site.pk), None)
 
 
 STATES = {
@@ -110,9 +138,15 @@ STATES = {
         STAFF,
         lambda s: decide([s.twin().pk], "granted", "call", None, embargo_until=days_ago(-1)),
     ),
+    "listed in an opt-in collection": (PUBLIC, lambda s: list_elsewhere(s, "opt-in")),
+    "listed, and dark at home": (STAFF, lambda s: (list_elsewhere(s), launches.undo_launch(s.collection, None))),
+    "opt-in, and opened where it is listed": (STAFF, open_through_a_listing),
+    "refused where it is listed": (STAFF, lambda s: s.answer("refused", list_elsewhere(s))),
+    "moved out of an opt-in collection": (STAFF, move_out_and_back),
+    "joined with a twin for the room": (ROOM, lambda s: join_a_twin(s, "reading-room")),
 }
 # The only states in which an unlisted link opens more than the public has.
-OPENED_BY_LINK = ("unpublished", "dark", "another type launched")
+OPENED_BY_LINK = ("unpublished", "dark", "another type launched", "listed, and dark at home")
 
 
 def viewers(scene):

@@ -154,13 +154,13 @@ def test_a_package_takes_those_of_its_own_pages_and_no_others(collection, tmp_pa
         return "".join(word[0] * text.count(word.encode()) for word in ("Aardvark", "Bilby", "Coati", "Dingo"))
 
     assert words() == words(for_partners=True) == words("bagit") == "ABCD"
-    again = imported(create_collection("again"), (tmp_path / "0.zip").read_bytes())
-    assert ImportedRendering.objects.filter(file__source=again).exclude(page=None).count() == len(RENDERINGS)
     assert words(capture=old.pk) == "ABC"
     take_down(collection, None, url=OLD + "data.json", reason="Any page may show it")
     assert words(for_partners=True) == ""
     delete_captures(Capture.objects.filter(pk=old.pk), "Defaced", None)
     assert words() == "D"
+    again = imported(create_collection("again"), (tmp_path / "0.zip").read_bytes())
+    assert ImportedRendering.objects.filter(file__source=again).exclude(page=None).count() == len(RENDERINGS)
 
 
 @pytest.mark.parametrize("how", ["wacz", "after the erasure", *long("own file", "before the pages", "restored")])

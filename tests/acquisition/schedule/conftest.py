@@ -13,6 +13,10 @@ class Clock:
     def __init__(self, traveller):
         self.set = traveller.move_to
 
+    @property
+    def now(self):
+        return datetime.now(UTC)
+
     def pass_time(self, **length):
         self.set(datetime.now(UTC) + timedelta(**length))
 

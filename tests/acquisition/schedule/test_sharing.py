@@ -1,0 +1,146 @@
+"""A site that several collections want is fetched once."""
+
+from dataclasses import replace
+
+import pytest
+
+from access.policy import permissions
+from acquisition.captures import control
+from acquisition.captures.on_demand import capture_now, why_not_captured
+from acquisition.models import Capture, CrawlEntry
+from acquisition.schedule.requests import start_requests
+from acquisition.schedule.tasks import review_holds
+from collection.lifecycle import close, create_collection
+from collection.models import Site
+from collection.profiles import Profile
+from collection.sites.states import deactivate
+from crawler.rules import make_rule
+from tests.support import make
+
+pytestmark = pytest.mark.both_databases
+
+
+def alone(site):
+    return Site.objects.filter(pk=site.pk)
+
+
+@pytest.fixture
+def other(db):
+    return create_collection("other")
+
+
+@pytest.fixture
+def pair(collection, other, clock):
+    """A site and its listing, whose first capture is long past."""
+    home = make.approved_site(collection)
+    listing = make.listing(home, other)
+    clock.run(minutes=2)
+    finish_all(clock)
+    clock.run(days=1)
+    Capture.objects.all().delete()
+    return home, listing
+
+
+def finish_all(clock):
+    Capture.objects.filter(state="waiting").update(state="finished", attempt=1, started_at=clock.now)
+    review_holds()
+
+
+def put(site, bucket):
+    start_requests(alone(site), site.collection.buckets.get(slug=bucket), None)
+
+
+def test_two_collections_that_capture_at_once_fetch_each_page_once(collection, other, web):
+    server = web()
+    home = make.approved_site(collection, server.url())
+    listing = make.listing(home, other)
+    (first,), (second,) = (capture_now(alone(site), None, delay=0) for site in (listing, home))
+    assert first == second
+    capture = make.run_capture(first)
+    assert (capture.site, capture.state) == (home, "finished")
+    paths = [request.target for request in server.log]
+    assert paths.count("/") == 1
+    assert Capture.objects.count() == 1
+    assert set(CrawlEntry.objects.values_list("request__site", "state")) == {
+        (home.pk, "captured"),
+        (listing.pk, "captured"),
+    }
+
+
+@pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
+def test_weekly_here_and_daily_there_is_one_capture_a_day(pair, other, clock, zone):
+    other.time_zone = zone
+    other.save()
+    put(pair[0], "weekly")
+    put(pair[1], "daily")
+    for _step in range(7 * 4):
+        clock.run(hours=6)
+        finish_all(clock)
+    assert CrawlEntry.objects.filter(crawl__bucket__rule__gt="", state="captured").count() == 8
+    assert Capture.objects.filter(site=pair[0]).count() == Capture.objects.count() == 7
+
+
+def test_a_new_listing_takes_a_capture_of_the_last_hours_as_its_first(collection, other, clock):
+    home = make.approved_site(collection)
+    clock.run(minutes=2)
+    finish_all(clock)
+    clock.run(hours=3)
+    make.listing(home, other)
+    clock.run(minutes=2)
+    assert Capture.objects.count() == 1
+    clock.run(days=2)
+    make.listing(home, create_collection("third"))
+    clock.run(minutes=2)
+    assert Capture.objects.count() == 2
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_wider_scope_wins_within_the_homes_exclusions(pair, first):
+    home, listing = pair
+    rule = make_rule("exclude", "prefix", "http://site.example/private/")
+    alone(home).update(profile=Profile(scope="page", rules=[rule]))
+    alone(listing).update(profile=replace(Profile(scope="domain"), robots="ignore", robots_reason="Ours"))
+    for site in (pair[first], pair[1 - first]):
+        capture_now(alone(site), None, delay=0)
+    settings = Capture.objects.get().crawl_settings
+    assert (settings["scope"], settings["rules"], settings["robots"]) == ("domain", [rule], "obey")
+
+
+def test_a_narrower_capture_that_has_begun_does_not_stand_in_for_a_wider(pair, clock):
+    alone(pair[0]).update(profile=Profile(scope="page"))
+    capture_now(alone(pair[0]), None)
+    Capture.objects.update(state="running", attempt=1, started_at=clock.now)
+    capture_now(alone(pair[1]), None)
+    assert [each.crawl_settings["scope"] for each in Capture.objects.order_by("pk")] == ["page", "host"]
+
+
+@pytest.mark.parametrize("stopped", [0, 1])
+@pytest.mark.parametrize("stop", [lambda s: close(s.collection, None), lambda s: deactivate(alone(s), None)], ids="cd")
+def test_closing_or_deactivating_in_one_collection_does_not_stop_the_other(pair, clock, stopped, stop):
+    for site in pair:
+        put(site, "daily")
+    stop(pair[stopped])
+    clock.run(days=1)
+    review_holds()
+    assert list(Capture.objects.values_list("site", "state")) == [(pair[0].pk, "waiting")]
+    stop(pair[1 - stopped])
+    review_holds()
+    assert Capture.objects.get().state == "stopped"
+
+
+def test_a_pause_at_home_does_not_hold_up_the_listings_next_crawl(pair, clock):
+    put(pair[1], "daily")
+    clock.run(days=1)
+    control.pause(Capture.objects.all(), None)
+    clock.run(days=1)
+    assert sorted(Capture.objects.values_list("state", flat=True)) == ["paused", "waiting"]
+
+
+@pytest.mark.parametrize("strict", [0, 1])
+def test_a_listing_is_not_captured_before_a_permission_that_either_collection_needs(pair, strict):
+    home, listing = pair
+    permissions.set_policy(pair[strict].collection, None, "opt-in", capture_needs_permission=True)
+    assert why_not_captured(alone(listing))
+    assert not capture_now(alone(listing), None)
+    permissions.record_answer([home.pk], "granted", None)
+    assert capture_now(alone(listing), None)
