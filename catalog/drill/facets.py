@@ -98,7 +98,9 @@ class Language(Facet):
 
     def groups(self, rows: "Rows") -> Groups:
         codes = {language_of(number): number for number in rows.counts(self.kind)}
-        return {Value(code, name_of(code)): [codes[code]] for code in sorted(codes, key=name_of)}
+        return {
+            Value(code, name_of(code)): [codes[code]] for code in sorted(codes, key=lambda code: folded(name_of(code)))
+        }
 
 
 class Year(Facet):

@@ -1,6 +1,7 @@
 """What can go wrong. tests/journeys/test_backup.py backs up and restores a running archive."""
 
 import errno
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -64,6 +65,18 @@ def test_a_backup_that_cannot_be_made_leaves_nothing(database, settings, tmp_pat
     with pytest.raises(CommandError, match="No space left"):
         call_command("backup", out=tmp_path / "backup")
     assert list(tmp_path.iterdir()) == [settings.DATA_DIR] and not Backup.objects.exists()
+
+
+def test_a_librarys_translations_come_back_with_the_archive(database, settings, tmp_path):
+    path, backup = database(), tmp_path / "backup"
+    added = settings.DATA_DIR / settings.LANGUAGES_DIR.name / "de.po"
+    added.parent.mkdir()
+    added.write_text("Übersetzt")
+    call_command("backup", out=backup)
+    path.unlink()
+    shutil.rmtree(added.parent)
+    restore.restore_files(backup, bags.read_manifest(backup), lambda done: None)
+    assert added.read_text() == "Übersetzt"
 
 
 def test_restore_overwrites_no_archive_and_takes_nothing_damaged(database, settings, tmp_path):
