@@ -12,7 +12,7 @@ from collection.information import as_html
 _ENTRY = re.compile(r"^\*\*(.+?)\.\*\* (.+?)(?=\n\n|\Z)", re.MULTILINE | re.DOTALL)
 _FURTHER_READING = re.compile(r" ?See \[[^]]+\]\([^)]+\)(,? (and )?\[[^]]+\]\([^)]+\))*\.$")
 _LINK = re.compile(r"\[([^]]+)\]\([^)]+\)")
-_NOT_READ = re.compile(r"<(script|textarea|select)\b.*?</\1>|<[^>]*>", re.DOTALL)
+_NOT_READ = re.compile(r"<(script|textarea|select|nav)\b.*?</\1>|<[^>]*>", re.DOTALL)
 _WORD = re.compile(r"[a-z0-9]+(?:[-.][a-z0-9]+)*")
 _LONGEST_TERM = 3  # words
 _IRREGULAR = {"withhold": "withheld", "withdraw": "withdrawn", "nomination": "nominated"}
@@ -67,7 +67,9 @@ def _by_spelling() -> dict[str, Entry]:
         for name in re.findall(r"[^,()]+", entry.term.lower()):  # "CDX, CDXJ" and "Quality assurance (QA)" have two
             spelling = " ".join(_WORD.findall(name))
             exact[spelling] = entry
-            inflected.update(dict.fromkeys(_inflections(spelling), entry))
+            # “Stored” and “opening” have nothing to do with the entries Store and Open.
+            forms = [spelling + "s"] if entry.term in _EVERYDAY - {"Publish"} else _inflections(spelling)
+            inflected.update(dict.fromkeys(forms, entry))
     return inflected | exact
 
 

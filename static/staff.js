@@ -29,3 +29,7 @@ document.addEventListener("click", async ({ target }) => {
   const isCopied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false);
   if (isCopied || document.execCommand("copy")) target.textContent = target.dataset.done;
 });
+
+// On a phone the sub-tabs slide sideways, and the open one must be in view.
+const openTab = document.querySelector(".sub-section [aria-current]");
+if (openTab) openTab.closest("ul").scrollLeft = openTab.offsetLeft - window.innerWidth / 3;

@@ -1,4 +1,4 @@
-"""The Access tab: what holds each site back, the launch, and the policy."""
+"""Readiness: what holds each site back, the launch, and the policy."""
 
 from functools import partial
 from typing import Any

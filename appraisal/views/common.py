@@ -1,4 +1,4 @@
-"""What the pages under the Appraisal tab share."""
+"""What appraisal's pages share."""
 
 from collections.abc import Callable
 from operator import attrgetter

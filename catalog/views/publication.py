@@ -97,7 +97,7 @@ def question_for(plan: Plan, cancel_url: str) -> Question:
         "access rules allow. You can withdraw a record later, but others may have copied it by then."
     )
     if plan.left_out:
-        effect += " " + _("To publish a record that is left out, tick it alone under Records.")
+        effect += " " + _("To publish a record that is left out, tick it alone under Publish › Records.")
     groups = [
         Group(_("Published despite a warning"), [str(each) for each in plan.due if each.warning], is_warning=True),
         Group(_("Left out"), [str(each) for each in plan.left_out], is_warning=True),

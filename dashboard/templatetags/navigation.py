@@ -52,7 +52,11 @@ def _link(sub_tab: SubTab, collection: Collection, user: Any, is_current: bool) 
 
 @register.simple_tag(takes_context=True)
 def administration_tabs(context: template.RequestContext) -> list[Link]:
-    current = sub_tab_of(context["request"].path, ADMINISTRATION)
+    """Return Administration's tabs, if the page is one of its own."""
+    request = context["request"]
+    current = sub_tab_of(request.path, ADMINISTRATION)
+    if not current or not request.user.is_superuser:
+        return []
     return [Link(str(each.label), reverse(each.view), each == current) for each in ADMINISTRATION]
 
 

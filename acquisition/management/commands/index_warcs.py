@@ -30,7 +30,7 @@ class Command(ArchiveCommand):
                 results.append(self._index(collection, place, path))
                 advance_to(len(results))
         if held := held_captures().filter(site__collection=collection).count():
-            self.stdout.write(f"Withheld until you release them under Imported files: {counted(held, 'capture')}.")
+            self.stdout.write(f"Withheld until you release them under Captures › Import: {counted(held, 'capture')}.")
         summary = f"Indexed {counted(results.count('new'), 'new file')} in place"
         if known := results.count("known"):
             summary += f"; the collection had {known:,} already"

@@ -50,7 +50,7 @@ class Command(ArchiveCommand):
             if row.pk not in known:
                 self.stderr.write(f"{row}: left out. {row.problem}")
         if held := held_captures().filter(site__collection=pull.collection).count():
-            self.stdout.write(f"Withheld until you release them under Imported files: {counted(held, 'capture')}.")
+            self.stdout.write(f"Withheld until you release them under Captures › Import: {counted(held, 'capture')}.")
         for problem in outcome.problems:
             self.stderr.write(problem)
         totals: Any = orders.with_counts(Pull.objects.all()).get(pk=pull.pk)

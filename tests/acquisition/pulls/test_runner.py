@@ -76,7 +76,7 @@ def test_a_pull_opens_nothing(server, collection):
     make.approved_site(collection, ALL[0])
     imported(collection, warc(response(f"{ALL[0]}open")))
     publish_collection(collection, None)
-    assert "Withheld until you release them under Imported files: 1 capture." in pull(server)[0]
+    assert "Withheld until you release them under Captures › Import: 1 capture." in pull(server)[0]
     assert [each.url for each in visible_resources(PUBLIC)] == [f"{ALL[0]}open"]
 
 
