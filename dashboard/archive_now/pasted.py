@@ -13,7 +13,7 @@ from collection.sites.seed_keys import clean_seed, seed_key
 from core.text import printable
 from crawler.urls import route_of, without_route
 
-MAX_ADDRESSES = 200
+MAX_ADDRESSES = 100  # each takes a twentieth of a second, while other writers wait
 MAX_CHARACTERS = 200_000
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")

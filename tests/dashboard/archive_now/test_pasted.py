@@ -57,7 +57,7 @@ def test_a_bad_address_is_named_without_its_password_and_the_rest_go_ahead():
 def test_no_address_or_too_many_is_refused():
     with pytest.raises(ValidationError, match="no web address"):
         read_addresses("Nothing to see here")
-    with pytest.raises(ValidationError, match="at most 200"):
+    with pytest.raises(ValidationError, match="at most 100"):
         read_addresses("\n".join(f"{A}{number}" for number in range(MAX_ADDRESSES + 1)))
 
 
