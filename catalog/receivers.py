@@ -26,6 +26,7 @@ from collection.models import Collection, ProducerType, Site
 from collection.signals import (
     setup_copied,
     site_merged,
+    site_moved,
     sites_approved,
     sites_changed,
     sites_described,
@@ -96,6 +97,12 @@ def refresh_after_merge(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -
             note([kept.pk], actor, "edited", text, f"{text}: {'; '.join(lines)}")
     refresh_after_access_change([merged.pk, kept.pk])
     refresh_after_change([kept.pk])
+
+
+@receiver(site_moved)
+def recompose_after_move(site: Site, **kwargs: Any) -> None:
+    """Do it at once: a pattern may have put the name of a collection that is not launched into the record."""
+    recompose(Record.objects.filter(site=site), Composer())
 
 
 @receiver(access_changed)

@@ -57,7 +57,7 @@ def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
     later = whole.filter(site=OuterRef("site"), pk__gt=OuterRef("pk"))
     ending = Q(halt=Capture.Halt.PROXY) if outcome == "proxy" else Q(state=Capture.State.FAILED)
     missed = whole.filter(~Exists(later), ending)
-    return sites.alias(home=Coalesce("listing_of", "pk")).filter(home__in=missed.values("site"))
+    return sites.alias(holder=Coalesce("listing_of", "pk")).filter(holder__in=missed.values("site"))
 
 
 def stages_of(site: Site) -> list[Stage]:

@@ -108,7 +108,7 @@ class Permissions(CollectionBound):
         changes = last_change(*(f"{path}__changed_at" for path in deciding))
         return with_standing(super().get_queryset()).annotate(last_change=changes)
 
-    def filter_queryset(self, sites: QuerySet[Site]) -> QuerySet[Site]:
+    def filter_queryset(self, sites: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
         return super().filter_queryset(sites.filter(listing_of=None) if self.action == "list" else sites)
 
     def get_object(self) -> Site:

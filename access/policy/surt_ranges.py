@@ -88,7 +88,7 @@ def sites_at(collection: Collection, url: str) -> QuerySet[Site]:
 
 
 def _whole_sites(sites: Iterable[Site], url: str) -> list[Keys]:
-    return sorted({*exactly(url), *(keys for site in sites for keys in owned_by(site))})
+    return sorted({*exactly(url), *(keys for site in sites for each in {site, site.home} for keys in owned_by(each))})
 
 
 def of_films(films: Iterable[Resource]) -> list[Keys]:

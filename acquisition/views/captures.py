@@ -82,6 +82,7 @@ def capture_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     listing = Listing(request, filters, COLUMNS, "-requested", one_pass=True)
     under_way = captures.filter(state__in=Capture.UNDER_WAY).count()
     context = {"collection": collection, "under_way": under_way, "no_workers": under_way and idle_queues()}
+    context["has_listings"] = collection.sites.exclude(listing_of=None).exists()
     with timezone.override(collection.time_zone):
         return listing.respond("acquisition/captures.html", context, f"{slug}-captures")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from django.contrib import messages
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,6 +15,7 @@ from collection import lifecycle
 from collection.forms.collections import CollectionForm, DefaultProfileForm, NewCollectionForm
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require_administrator, signed_in
+from collection.sites.listings import listings
 from core.db import ordering
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on
@@ -67,8 +68,10 @@ def close(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _closing(collection: Collection) -> Question:
-    def urls(state: str) -> list[str]:
-        return list(collection.sites.filter(state=state).order_by("pk").values_list("url", flat=True))
+    def urls(*tests: Q, **lookups: str) -> list[str]:
+        return list(collection.sites.filter(*tests, **lookups).order_by("pk").values_list("url", flat=True))
+
+    shared = Q(listing_of__isnull=False) | Q(pk__in=listings().values("listing_of"))
 
     return Question(
         _("Close “%s”?") % collection,
@@ -76,8 +79,9 @@ def _closing(collection: Collection) -> Question:
         _("Close the collection"),
         reverse("collection:settings", args=[collection.slug]),
         [
-            Group(_("Nominations that can no longer be approved"), urls(Site.State.NOMINATED), is_warning=True),
-            Group(_("Sites that will not be captured again"), urls(Site.State.APPROVED)),
+            Group(_("Nominations that can no longer be approved"), urls(state=Site.State.NOMINATED), is_warning=True),
+            Group(_("Sites that will not be captured again"), urls(~shared, state=Site.State.APPROVED)),
+            Group(_("Sites that another collection may go on capturing"), urls(shared, state=Site.State.APPROVED)),
         ],
     )
 

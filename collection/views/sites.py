@@ -126,6 +126,8 @@ def deactivate(request: HttpRequest, pk: int) -> HttpResponse:
             return done(request, site, _("The site is deactivated."))
         form.add_error(None, _("Only an approved site can be deactivated."))
     lead = _("It will no longer be captured. Its captures and its record stay, and you can reactivate it.")
+    if site.listing_of_id or site.listings.exists():
+        lead = _("It will no longer be captured for this collection. Any other that has it goes on capturing it.")
     return page_about(request, site, "form", form=form, heading=_("Deactivate"), lead=lead, submit=_("Deactivate"))
 
 

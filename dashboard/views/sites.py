@@ -98,7 +98,7 @@ COLUMNS = [
     Column(
         "record",
         _("Record"),
-        _badges(Record, lambda site: site.record.state if hasattr(site, "record") else None),
+        _badges(Record, lambda site: site.home.record.state if hasattr(site.home, "record") else None),
         "record__state",
     ),
 ]
@@ -111,7 +111,7 @@ class OnceFilters(Filters):
 
 def site_list(request: HttpRequest, slug: str | None = None) -> HttpResponseBase:
     reach = Reach(request, Ability.VIEW, slug)
-    sites = with_last_capture(reach.rows(Site.objects.select_related("producer__type", "record")))
+    sites = with_last_capture(reach.rows(Site.objects.select_related("producer__type", "record", "listing_of__record")))
     if slug:
         filters = Filters(request.GET, sites, *reach.collections)
     else:

@@ -11,6 +11,7 @@ from access.models import Level, Takedown
 from access.policy import launches, permissions
 from access.policy.decision import PUBLIC, visible_captures
 from access.policy.explanations import standing_of_site
+from access.policy.takedowns import take_down
 from acquisition.imports.reports import held_captures
 from acquisition.models import Capture, Resource
 from acquisition.schedule.requests import open_requests
@@ -148,6 +149,14 @@ def test_a_listings_curator_sees_nothing_private_and_opens_nothing(scene, other,
     assert permissions.permission_of(scene.site).answer == ""
     permissions.record_answer([listing.pk], "refused", None)
     assert permissions.permission_of(scene.site).answer == "refused"
+
+
+def test_a_listings_curator_takes_down_the_whole_site(scene, other):
+    make.listing(scene.site, other)
+    add_seed(scene.site, "http://second.example/", None)
+    second = stored_capture(scene.site, {"http://second.example/": "More"})
+    take_down(other, None, url=URL, extent="site", reason="The owner rang")
+    assert not is_open(scene.capture) and not is_open(second)
 
 
 def test_a_program_captures_a_listed_site_and_finds_its_record(scene, other, stranger, cast):
