@@ -25,6 +25,7 @@ def capture_page(site: Site, url: str, actor: Actor) -> int:
     lock_sites([site.pk])
     if hold := Holds(by_hand=True, inactive_too=True).among([site.pk]).get(site.pk):
         raise ValidationError(str(hold))
+    site = site.home  # a listing's captures are kept there
     own = SettingsMaker().settings_for(with_capture_details(Site.objects.filter(pk=site.pk)).get())
     frozen = replace(
         own,

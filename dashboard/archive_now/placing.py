@@ -91,7 +91,7 @@ class Placer:
         if is_whole:
             page.capture_id = capture_one(site, self._actor)
         else:
-            page.capture_id = capture_page(site.home, page.url, self._actor)
+            page.capture_id = capture_page(site, page.url, self._actor)
 
     def _home_of(self, url: str) -> SiteAddress | None:
         """Return the front page of a page's host or account. A short link's host is not its owner's."""

@@ -135,6 +135,14 @@ def test_an_article_does_not_hide_that_its_site_failed(collection):
     assert list(by_last_capture(Site.objects.all(), "failed")) == [site]
 
 
+def test_another_collections_site_is_listed_and_no_twin_is_made(collection):
+    home = make.approved_site(create_collection("other"), "https://news.example/")
+    link = paste(collection, "news.example")
+    assert collection.sites.get().listing_of == home == link.pages.get().capture.site
+    close(home.collection, None)
+    assert paste(collection, ARTICLES[0]).pages.get().capture.site == home and Record.objects.count() == 1
+
+
 def test_a_listing_opens_nothing_that_its_home_keeps_closed(collection, cast, web, reader):
     server = web()
     make.listing(make.approved_site(create_collection("secret"), server.url()), collection)
