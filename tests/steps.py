@@ -138,6 +138,7 @@ CAN_BE_UNDONE = """
     collection:members
     collection:new
     collection:settings
+    collection:archive_settings
     collection:default_profile
     collection:reopen
     collection:pages
@@ -200,7 +201,7 @@ CAN_BE_UNDONE = """
     notification:round remove
     notification:incoming file
     notification:letter preview
-    notification:site write search accept dismiss
+    notification:site write search accept dismiss language
     notification:robots_letter draft
     notification:mail read
     qa:policy

@@ -126,7 +126,8 @@ def _hold_to(first: dict[str, Any], plan: Plan, memo: dict[str, Any]) -> None:
 
 
 def _summary(report: Report) -> str:
-    return _("%(new)d new, %(changed)d changed, %(duplicate)d already there, %(rejected)d rejected.") % report.counts
+    counts = {verdict: f"{count:,}" for verdict, count in report.counts.items()}
+    return _("%(new)s new, %(changed)s changed, %(duplicate)s already there, %(rejected)s rejected.") % counts
 
 
 def _page_of(run: Run) -> str:

@@ -104,8 +104,8 @@ def change_in_steps(run: runs.Run) -> runs.Result:
             run.memo["left"] = run.memo.get("left", 0) + len(left)
             run.memo["names"] = [*run.memo.get("names", []), *map(str, left)][:MAX_NAMED]
     count = run.task.total
-    message = ngettext("Saved for %(count)d site in %(name)s.", "Saved for %(count)d sites in %(name)s.", count)
-    message %= {"count": count, "name": collection}
+    message = ngettext("Saved for %(count)s site in %(name)s.", "Saved for %(count)s sites in %(name)s.", count)
+    message %= {"count": f"{count:,}", "name": collection}
     if left_count := run.memo.get("left"):
         text = ngettext(
             "%d kept its type, because it has field values:",

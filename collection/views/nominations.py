@@ -22,6 +22,7 @@ from collection.filters import NominationFilters
 from collection.forms.nominations import AdjustmentForm, AnswerForm, MergeForm
 from collection.models import Bucket, Collection, Nomination, NominationMessage, ProducerType, Site
 from collection.nominations import decisions
+from collection.nominations.background import are_many, decide_later
 from collection.nominations.news import REACHABLE, mark_read, with_news
 from collection.permissions import (
     Ability,
@@ -215,11 +216,15 @@ def decide(request: HttpRequest, chosen: QuerySet[Nomination]) -> int:
     """Do what the pressed button asks, report the result, and return how many nominations it changed."""
     actor = signed_in(request)
     text = request.POST.get("reason", "")
+    action = request.POST.get("action")
+    if (action == "approve" or (action == "reject" and text.strip())) and are_many(chosen):
+        decide_later(chosen, actor, text if action == "reject" else "")  # the top of the page shows its progress
+        return 0
     count = 0
     none = _("Nothing was changed. Tick at least one nomination that awaits a decision.")
     before = set(chosen.values_list("pk", "state", "answer"))
     with errors_as_message(request):
-        match request.POST.get("action"):
+        match action:
             case "approve":
                 count = decisions.approve(chosen, actor)
                 done = ngettext("%d site is approved.", "%d sites are approved.", count)

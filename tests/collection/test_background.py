@@ -198,3 +198,15 @@ def test_a_collections_new_name_reaches_its_records_with_progress(collection):
     assert Task.objects.get().total == Record.objects.filter(stale=True).count() == 9
     run_tasks()
     assert (Task.objects.get().done, Record.objects.filter(stale=True).count()) == (9, 0)
+
+
+@pytest.mark.parametrize(("action", "state"), [("approve", "approved"), ("reject", "rejected")])
+def test_a_decision_on_many_reaches_each_site_once(collection, cast, monkeypatch, action, state):
+    imported(collection, SITES)
+    chosen = {"action": action, "everything": "on", "reason": "Off topic"}
+    for _press in range(2):
+        assert "0 of 9 done" in cast.client("curator").post("/staff/nominations/", chosen, follow=True).text
+    interrupt(monkeypatch, 4)
+    run_tasks()
+    assert Task.objects.get().message == f"9 sites are {state}."
+    assert collection.sites.filter(state=state).count() == 9

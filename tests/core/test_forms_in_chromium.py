@@ -86,3 +86,20 @@ def test_unsaved_text_asks_before_it_is_lost_and_a_double_click_posts_once(colle
     request_started.disconnect(count_post)
     assert not asked and collection.letters.get().subject == "By htmx"
     assert Incoming.objects.get().sender == "info@straße.example"
+
+
+@pytest.mark.sqlite_only
+def test_a_lists_preview_follows_its_options_so_that_import_takes_one_press(collection, cast, live_server, settings):
+    settings.APP_URL = live_server.url
+    client = cast.client("curator")
+    preview = client.post("/staff/collections/vote/import/", {"text": "Who,URL\nAnn,a.example\n"}).url
+    with chromium() as browser:
+        page = new_visitor(browser)
+        cookies = [{"name": name, "value": each.value, "url": live_server.url} for name, each in client.cookies.items()]
+        page.context.add_cookies(cookies)
+        page.goto(live_server.url + preview)
+        page.get_by_label("Read Who as").select_option("name")
+        expect(page.locator(".import-rows")).to_contain_text("Ann")
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.get_by_text("The import is finished")).to_be_visible()
+    assert collection.producers.get().name == "Ann"
