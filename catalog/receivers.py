@@ -14,6 +14,7 @@ from acquisition.models import Capture
 from acquisition.signals import capture_divided, captures_finished, content_erased
 from catalog.drill.layouts import copy_layouts
 from catalog.models import Record
+from catalog.records import showings
 from catalog.records.derived_fields import Composer
 from catalog.records.editions import inherit_imports
 from catalog.records.edits import edits_left_out, inherit_edits
@@ -24,6 +25,7 @@ from catalog.signals import publication_changed
 from catalog.tasks import SPACING_SECONDS, refresh_records
 from collection.models import Collection, ProducerType, Site
 from collection.signals import (
+    listings_changed,
     setup_copied,
     site_merged,
     site_moved,
@@ -117,7 +119,20 @@ def refresh_after_access_change(site_ids: list[int], **kwargs: Any) -> None:
         enqueue_on_commit(refresh_records)
 
 
-@receiver(sites_changed)
+@receiver([access_changed, publication_changed, listings_changed])
+def follow_showings(site_ids: list[int], **kwargs: Any) -> None:
+    showings.follow_sites(site_ids)
+
+
+@receiver(site_moved)
+def follow_move(site: Site, source: Collection, **kwargs: Any) -> None:
+    """Rewrite the record at once, or the drill search would go on showing it in the collection that it has left."""
+    showings.note_former_home(site, source)
+    recompose(Record.objects.filter(site=site), Composer())
+    showings.follow_sites([site.pk])
+
+
+@receiver([sites_changed, listings_changed])
 def refresh_after_change(site_ids: list[int], **kwargs: Any) -> None:
     _mark([Record.objects.filter(site__in=batch) for batch in batches(site_ids)])
 

@@ -3,6 +3,7 @@ from acquisition.models import Capture
 from acquisition.sweeps import change_of, stretch, within
 from catalog.models import Record
 from catalog.records.refresh import follow_access, follow_conditions, refresh_stale
+from catalog.records.showings import follow_showings
 from catalog.sheets import uploads
 from core.db.id_lists import among
 from core.jobs import periodic, stopping
@@ -26,6 +27,7 @@ def review_records() -> None:
     """
     with change_of("records", state_of_spans()) as has_changed:
         if has_changed:
+            follow_showings(Record.objects.all())
             follow_access(Record.objects.filter(pk__in=among(follow_conditions(Record.objects.all()))))
     with stretch("records by site", Capture.objects.all(), REVIEWED, "site") as bounds:
         follow_access(Record.objects.filter(within("site", *bounds)))

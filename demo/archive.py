@@ -19,6 +19,7 @@ from demo.datasets import add_datasets
 from demo.notification import add_notification, settle_access
 from demo.preservation import add_package, add_preservation
 from demo.schedule import add_agent, add_schedule
+from demo.sharing import add_shared_site
 from demo.staff import add_reports, add_staff
 from demo.web import DemoSite
 
@@ -54,6 +55,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     add_agent(collection)
     call_command("publish", collection=SLUG)
     leave_a_draft(collection)
+    add_shared_site(collection)
     add_package(collection)
     index_all()  # or the first searches would find nothing
     add_datasets(collection)

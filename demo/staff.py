@@ -46,7 +46,7 @@ def accounts_to_try() -> str:
     staff = User.objects.filter(email__endswith=_DOMAIN, is_superuser=False)
     staff.filter(password__startswith=UNUSABLE_PASSWORD_PREFIX).update(password=make_password(password))
     roles = Role.objects.filter(user__in=staff).select_related("user").order_by("pk")
-    lines = [f"  {role.user.username:8}{role}" for role in roles]
+    lines = dict.fromkeys(f"  {role.user.username:8}{role}" for role in roles)  # Cora curates both collections
     return "\n".join(["", f"To try a role, sign in as one of these, with the password {password}", *lines, ""])
 
 

@@ -23,8 +23,19 @@ from acquisition.signals import (
     import_finished,
 )
 from catalog.signals import publication_changed
-from collection.models import ApiToken, GroupRole, Identity, Invitation, Role, SecondFactor, SignInPolicy, Site
-from collection.signals import site_merged, site_moved, sites_changed
+from collection.models import (
+    ApiToken,
+    Collection,
+    GroupRole,
+    Identity,
+    Invitation,
+    Role,
+    SecondFactor,
+    SignInPolicy,
+    Site,
+)
+from collection.signals import listings_changed, site_merged, site_moved, sites_changed
+from collection.sites.listings import collections_with
 from core.batches import batches
 from core.jobs import enqueue_on_commit
 from preservation.closures.ledger import note_change
@@ -73,7 +84,7 @@ def follow_files(**kwargs: Any) -> None:
 @receiver(content_erased)
 def withdraw_erased(capture_ids: set[int], **kwargs: Any) -> None:
     """Withdraw all of the collection's packages: a revisit may have carried the content into another site's."""
-    collections = Capture.objects.filter(pk__in=capture_ids).values("site__collection")
+    collections = collections_with(Capture.objects.filter(pk__in=capture_ids).values("site"))
     reason = _("Content was erased from the collection after it was made. Build it again.")
     withdraw(Package.objects.filter(collection__in=collections), reason)
     PageMap.objects.filter(capture__in=capture_ids).delete()
@@ -81,17 +92,17 @@ def withdraw_erased(capture_ids: set[int], **kwargs: Any) -> None:
 
 @receiver(capture_divided)
 def withdraw_divided(capture_ids: set[int], **kwargs: Any) -> None:
-    collections = Capture.objects.filter(pk__in=capture_ids).values("site__collection")
+    collections = collections_with(Capture.objects.filter(pk__in=capture_ids).values("site"))
     reason = _("Imported files were sorted among the sites again after it was made. Build it again.")
-    withdraw(Package.objects.filter(collection__in=collections, for_partners=True), reason)
+    withdraw(Package.objects.filter(collection__in=collections, clearance__isnull=False), reason)
     PageMap.objects.filter(capture__in=capture_ids).delete()
     note_change()
 
 
-@receiver(access_changed)
+@receiver([access_changed, listings_changed])
 def review_partners_packages(**kwargs: Any) -> None:
     """Have partners' packages reviewed, to free the disk and keep the lists true. Every download is checked anyway."""
-    if Package.objects.filter(state=Package.State.FINISHED, for_partners=True).exists():
+    if Package.objects.filter(state=Package.State.FINISHED, clearance__isnull=False).exists():
         enqueue_on_commit("preservation.packages.tasks.tidy_packages")
 
 
@@ -121,9 +132,21 @@ def follow_closing_seeds(site_ids: list[int], **kwargs: Any) -> None:
 
 @receiver(site_merged)
 def follow_site(merged: Site, kept: Site, **kwargs: Any) -> None:
-    Package.objects.filter(site=merged).update(site=kept, collection=kept.collection_id)
+    Package.objects.filter(site=merged, collection=merged.collection_id).update(collection=kept.collection_id)
+    Package.objects.filter(site=merged).update(site=kept)
+    if merged.collection_id != kept.collection_id:
+        _withdraw_whole(merged.collection)
 
 
 @receiver(site_moved)
-def follow_move(site: Site, **kwargs: Any) -> None:
-    Package.objects.filter(Q(site=site) | Q(capture__site=site)).update(collection=site.collection_id)
+def follow_move(site: Site, source: Collection, **kwargs: Any) -> None:
+    Package.objects.filter(Q(site=site) | Q(capture__site=site), collection=source).update(
+        collection=site.collection_id
+    )
+    _withdraw_whole(source)
+
+
+def _withdraw_whole(source: Collection) -> None:
+    """Withdraw the packages of a collection that a site has left, which an erasure in its new home would not reach."""
+    packages = Package.objects.filter(site=None, collection=source)
+    withdraw(packages, _("A site in it has moved to another collection since it was made. Build it again."))

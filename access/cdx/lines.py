@@ -3,6 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator
 
+from django.db.models import Q
+
+from access.policy.decision import PUBLIC, Viewer, visible_resources
+from access.policy.listings import shown_homes
 from access.replay.links import timestamp
 from acquisition.models import Capture, Resource
 from collection.models import Collection
@@ -53,7 +57,10 @@ def in_blocks(texts: Iterable[str]) -> Iterator[str]:
 
 
 def collection_cdxj(collection: Collection) -> Iterator[str]:
-    """Yield the collection's index for staff. It includes what the public may not see, but no test captures."""
+    """Yield the collection's index for staff. It has no test captures, and of listed sites only what is public."""
     captures = Capture.objects.filter(site__collection=collection, state=Capture.State.FINISHED, is_test=False)
-    ids = ids_in_order(Resource.objects.filter(capture__in=captures).order_by("key", "at", "pk"))
+    wanted = Q(capture__in=captures)
+    if homes := shown_homes(collection, Viewer(staff_of=frozenset([collection.pk]))):
+        wanted |= Q(pk__in=visible_resources(PUBLIC).filter(capture__site__in=among(homes)).values("pk"))
+    ids = ids_in_order(Resource.objects.filter(wanted).order_by("key", "at", "pk"))
     yield from in_blocks(map(as_cdxj, lines_of(ids)))

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote
 from django.db.models import OuterRef, QuerySet, Subquery, Value
 
 from acquisition.models import Capture
-from collection.models import Collection, Site
+from collection.models import Collection, Seed, Site
 from collection.profiles.crawl_settings import usual_profile
 from collection.profiles.rules import exclusions_of
 from collection.profiles.scope import directory_of
@@ -57,7 +57,7 @@ class SiteMatcher:
         self._domains: dict[str, int] = {}  # the sites that take in a whole domain
         self.held: dict[str, int] = {}  # by key, the site that has it, in whatever state
         usual = {kind.pk: usual_profile(collection, kind) for kind in collection.producer_types.all()}
-        known = collection.seeds.filter(site__in=sites)
+        known = Seed.objects.filter(site__in=sites)
         seeds = known.values_list("url", "site", "site__profile", "site__producer__type")
         default = usual_profile(collection, None)
         rows = [(url, site, (own or usual.get(kind, default)).scope) for url, site, own, kind in seeds]

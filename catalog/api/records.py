@@ -1,4 +1,5 @@
-from django.db.models import QuerySet
+import django_filters
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -10,6 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from access.policy.decision import viewer_of
+from access.policy.listings import shown_listings
+from access.policy.viewers import staff_viewer
 from catalog.filters import RecordFilters
 from catalog.formats.dublin_core import dc_element
 from catalog.formats.json import DescriptiveSerializer, RecordSerializer
@@ -94,9 +97,13 @@ class Records(viewsets.GenericViewSet):
 
     class Filters(RecordFilters):
         site = HomeFilter("site_id")
+        collection = django_filters.CharFilter(method="in_collection")
+
+        def in_collection(self, records: QuerySet[Record], name: str, slug: str) -> QuerySet[Record]:
+            homes = shown_listings(staff_viewer(self.request.user)).filter(collection__slug=slug).values("listing_of")
+            return records.filter(Q(site__collection__slug=slug) | Q(site__in=homes))
 
     serializer_class = RecordSerializer
-    collection_path = "site__collection"
     filterset_class = Filters
     permission_classes = [IsAuthenticatedOrReadOnly]
 

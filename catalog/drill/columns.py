@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -20,6 +20,15 @@ if TYPE_CHECKING:
 
 Values = dict[int, list[str]]  # by field
 
+
+class Placing(NamedTuple):
+    """What the collection that is searched says of a site, and the titles of all that show it."""
+
+    values: Values
+    producer_type: str
+    collections: list[str]
+
+
 _BY_TITLE = Record.objects.order_by("sort_title", "site")
 _BY_DATE = Record.objects.filter(first_captured__isnull=False).order_by("first_captured", "site")
 
@@ -28,7 +37,7 @@ _BY_DATE = Record.objects.filter(first_captured__isnull=False).order_by("first_c
 class Column:
     key: str
     label: str
-    cell: Callable[[Record, Values], str]
+    cell: Callable[[Record, Placing], str]
     facet: Facet | None = None  # whose order it has
     in_order: QuerySet[Record] | None = None  # or else the records that have a value
 
@@ -45,29 +54,32 @@ class Column:
 
 
 def name_column() -> Column:
-    return Column("name", _("Name"), lambda record, values: record.name)
+    return Column("name", _("Name"), lambda record, placing: record.name)
 
 
 def column_of(facet: Facet) -> Column | None:
     if isinstance(facet, OfField):
         return Column(
-            facet.key, facet.label, lambda _, values: "; ".join(map(facet.shown, values.get(facet.field.pk, []))), facet
+            facet.key,
+            facet.label,
+            lambda _, placing: "; ".join(map(facet.shown, placing.values.get(facet.field.pk, []))),
+            facet,
         )
-    cells: dict[str, Callable[[Record, Values], str]] = {
-        "collection": lambda record, values: record.site.collection.title,
-        "type": lambda record, values: str(record.site.producer.type or ""),
-        "language": lambda record, values: names_of(record.languages),
+    cells: dict[str, Callable[[Record, Placing], str]] = {
+        "collection": lambda record, placing: "; ".join(placing.collections),
+        "type": lambda record, placing: placing.producer_type,
+        "language": lambda record, placing: names_of(record.languages),
     }
     return Column(facet.key, facet.label, cells[facet.key], facet) if facet.key in cells else None
 
 
 def record_columns() -> list[Column]:
     return [
-        Column("title", _("Title"), lambda record, values: record.title, in_order=_BY_TITLE),
+        Column("title", _("Title"), lambda record, placing: record.title, in_order=_BY_TITLE),
         Column("captured", _("Captured"), _dates, in_order=_BY_DATE),
     ]
 
 
-def _dates(record: Record, values: Values) -> str:
+def _dates(record: Record, placing: Placing) -> str:
     ends = (date_format(timezone.localtime(at), "M Y") for at in (record.first_captured, record.last_captured) if at)
     return " – ".join(dict.fromkeys(ends))

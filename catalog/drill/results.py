@@ -10,9 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from access.policy.decision import Viewer, enterable_captures
+from access.policy.listings import shown_listings
 from access.replay.links import replay_url
 from acquisition.models import Capture
-from catalog.drill.columns import Values
+from catalog.drill.columns import Placing, Values
 from catalog.drill.facets import OfField
 from catalog.drill.layouts import MAX_PER_PAGE
 from catalog.drill.path import Drill
@@ -42,12 +43,31 @@ def per_page(drill: Drill) -> int:
 def results_of(drill: Drill, site_ids: list[int]) -> list[Result]:
     found = {record.site_id: record for record in _RECORDS.filter(site__in=site_ids)}
     fields = [column.facet.field for column in drill.columns if isinstance(column.facet, OfField)]
-    values = _values([record.site for record in found.values()], fields) if fields else {}
+    listings = _listings(drill, site_ids)
+    here = drill.levels[-1].collection
+    places = {pk: record.site for pk, record in found.items()}
+    for listing in (each for own in listings.values() for each in reversed(own)):
+        if here and listing.collection_id == here.pk:
+            places[listing.home_id] = listing
+    values = _values(list(places.values()), fields) if fields else {}
     results = []
     for record in (found[pk] for pk in site_ids if pk in found):
-        own = values.get((None, record.site_id), {}) | values.get((record.site.producer_id, None), {})
-        results.append(Result(record, [column.cell(record, own) for column in drill.columns]))
+        site = places[record.site_id]
+        own = values.get((None, site.pk), {}) | values.get((site.producer_id, None), {})
+        titles = {each.collection_id: each.collection.title for each in (record.site, *listings[record.site_id])}
+        placing = Placing(own, str(site.producer.type or ""), list(titles.values()))
+        results.append(Result(record, [column.cell(record, placing) for column in drill.columns]))
     return results
+
+
+def _listings(drill: Drill, site_ids: list[int]) -> dict[int, list[Site]]:
+    """Return by site its listings in further collections."""
+    found = defaultdict(list)
+    if listed := drill.rows.listed(site_ids):
+        shown = shown_listings(drill.viewer).filter(listing_of__in=listed)
+        for listing in shown.select_related("collection", "producer__type").order_by("pk"):
+            found[listing.home_id].append(listing)
+    return found
 
 
 def _values(sites: list[Site], fields: list[Field]) -> dict[tuple[int | None, int | None], Values]:

@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import Case, Q, Value, When
 
 from access.policy.decision import Viewer, unlisted
+from access.policy.listings import shown_columns
 from catalog.drill.facts import NUMBER_BYTES, Kind
 from catalog.models import Record
 from collection.models import Collection, Site
@@ -19,7 +20,7 @@ Group = Sequence[int]  # the numbers that stand for one value of a facet
 class Table:
     """The facts of all records, public or not. A record is known by its index here."""
 
-    def __init__(self, keywords: Q) -> None:
+    def __init__(self, keywords: Q, viewer: Viewer) -> None:
         matches = {"matches": Joined(Case(When(keywords, then=Value("1")), default=Value("0")))} if keywords else {}
         found = Record.objects.exclude(facts="").aggregate(packed=Joined("facts"), **matches)
         self.matches = np.frombuffer((found.get("matches") or "").encode(), np.uint8) == ord("1")
@@ -30,6 +31,19 @@ class Table:
         self._indexes = (self._kinds == Kind.SITE).cumsum(dtype=np.int32) - 1
         self._unpacked: dict[Kind, tuple[np.ndarray, np.ndarray]] = {}
         self.sites = self.facts(Kind.SITE)[1]
+        _ids, self.listed, collections, _producers, types = map(numbers, shown_columns(viewer))
+        if len(self.listed) and len(self.sites):
+            self._add_listings(Kind.COLLECTION, collections)
+            self._add_listings(Kind.TYPE, types)
+
+    def _add_listings(self, kind: Kind, held: np.ndarray) -> None:
+        """Give listed sites their further collections or types. These are not stored, since they may be dark."""
+        index_of = np.full(max(self.sites.max(), self.listed.max()) + 1, -1)
+        index_of[self.sites] = np.arange(len(self.sites))
+        pairs = np.stack([index_of[self.listed], held])
+        further = np.unique(pairs[:, (pairs[0] >= 0) & (held > 0)], axis=1)
+        indexes, own = self.facts(kind)
+        self._unpacked[kind] = np.append(indexes, further[0]), np.append(own, further[1])
 
     def facts(self, kind: Kind) -> tuple[np.ndarray, np.ndarray]:
         """Return the record's index and the number of each fact of this kind."""
@@ -48,7 +62,7 @@ class Rows:
     @classmethod
     def public(cls, viewer: Viewer, collection: Collection | None, keywords: Q) -> "Rows":
         """Return the records that the viewer may list, in no order. `keywords` is the filter for `matching`."""
-        table = Table(keywords)
+        table = Table(keywords, viewer)
         # Asked second, so that it covers a site that was added in between.
         (closed,) = _closed(viewer, collection.pk if collection else None)()
         rows = cls(table, np.flatnonzero(~np.isin(table.sites, numbers(closed))))
@@ -60,6 +74,10 @@ class Rows:
     def __getitem__(self, part: slice) -> list[int]:
         """Return the ids of these records' sites."""
         return self._table.sites[self._indexes[part]].tolist()
+
+    def listed(self, site_ids: list[int]) -> list[int]:
+        """Return those of these sites that further collections show."""
+        return np.intersect1d(self._table.listed, np.array(site_ids, np.int64)).tolist()
 
     def counts(self, kind: Kind) -> dict[int, int]:
         """Return how many rows have each number, in the order of the numbers."""

@@ -110,12 +110,16 @@ class RecordSerializer(serializers.Serializer):
     archived_site = serializers.CharField(source="archived_url", help_text="Empty unless a capture is open.")
     collection = serializers.CharField(source="record.site.collection.slug")
     collection_title = serializers.CharField(source="record.site.collection.title")
+    collections = serializers.SerializerMethodField(help_text="The short names of all that show it, its own first.")
     citation = serializers.CharField()
     imported = serializers.SerializerMethodField(help_text="What other archives' records add.")
     changed_at = serializers.DateTimeField(source="record.changed_at")
 
     def get_genre(self, about: Description) -> str:
         return "web site"
+
+    def get_collections(self, about: Description) -> list[str]:
+        return [collection.slug for collection in about.collections]
 
     def get_values(self, about: Description) -> dict[str, list[str]]:
         return {field.key: texts for field, texts in about.values.items()}

@@ -14,6 +14,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from access.policy.decision import Viewer
+from access.policy.listings import shown_columns
 from catalog.drill.facets import FIELD_PREFIX
 from catalog.fulltext.filters import facet_fields
 from catalog.fulltext.index.copies import KINDS
@@ -92,8 +93,19 @@ class Tally:
         return counts + np.bincount(pairs % max(size, 1), minlength=size)
 
 
+class _Places(NamedTuple):
+    """Where sites stand in collections: each at its home, and in those that list it. An id of 0 stands for none."""
+
+    row: np.ndarray  # the site's id, or the listing's
+    site: np.ndarray
+    collection: np.ndarray
+    producer: np.ndarray
+    type: np.ndarray
+
+
 class Facets:
-    def __init__(self, viewer: Viewer, view: View, sites: Sites, index: Index) -> None:
+    def __init__(self, viewer: Viewer, view: View, sites: Sites, index: Index, within: Collection | None) -> None:
+        self._within = within
         self._viewer = viewer
         self._view = view
         self._sites = sites
@@ -140,22 +152,33 @@ class Facets:
         options = [Option(str(year), str(year), int(counts[year])) for year in counts.nonzero()[0]]
         return Counted("year", _("Year captured"), options, 0)
 
+    @cached_property
+    def _places(self) -> _Places:
+        """Return the places of the sites that have pages. Within a collection, only what that says of them counts."""
+        ids = self._view.site_ids
+        homes = np.stack([ids, ids, self._sites.collection[ids], self._sites.producer[ids], self._sites.type[ids]])
+        places = np.concatenate([homes, np.stack(list(map(numbers, shown_columns(self._viewer))))], axis=1)
+        if self._within:
+            places = places[:, _Places(*places).collection == self._within.pk]
+        return _Places(*places)
+
     def _collection(self) -> Facet:
         rows = list(Collection.objects.values_list("pk", "slug", "title"))
-        return self._of_owners("collection", _("Collection"), self._sites.collection, rows)
+        return self._of_owners("collection", _("Collection"), self._places.collection, rows)
 
     def _type(self) -> Facet:
-        used = ProducerType.objects.filter(pk__in=among(np.unique(self._sites.type[self._view.site_ids]).tolist()))
+        used = ProducerType.objects.filter(pk__in=among(np.unique(self._places.type).tolist()))
         return self._of_owners(
-            "type", _("Kind of site"), self._sites.type, list(used.values_list("pk", "slug", "name"))
+            "type", _("Kind of site"), self._places.type, list(used.values_list("pk", "slug", "name"))
         )
 
     def _of_owners(self, key: str, label: str, owners: np.ndarray, rows: list[tuple[int, str, str]]) -> Facet:
-        """Make a facet from each site's owner, and the owners' ids, slugs and names. Owners may share a slug."""
+        """Make a facet from each place's owner, and the owners' ids, slugs and names. Owners may share a slug."""
         names = {slug: name for _pk, slug, name in rows}
         indexes = {slug: index for index, slug in enumerate(names)}
         ids = np.array([pk for pk, _slug, _name in rows], np.int64)
-        sites, at = _joined(owners, ids)
+        places, at = _joined(owners, ids)
+        sites = self._places.site[places]
         held = np.array([indexes[slug] for _pk, slug, _name in rows], np.int64)[at]
         return Facet(key, label, self._view.site, sites, held, list(names), lambda slugs: [names[s] for s in slugs])
 
@@ -213,8 +236,8 @@ class Facets:
             owners = np.append(owners, np.array([pk for pk, _text in rows], np.int64))
             held = np.append(held, np.array([indexes[text] for _pk, text in rows], np.int64))
         # A value's owner is a producer's id, or a site's with a minus sign.
-        sites, at = _joined(np.concatenate([self._sites.producer, -np.arange(len(self._sites.producer))]), owners)
-        sites %= len(self._sites.producer)
+        places, at = _joined(np.concatenate([self._places.producer, -self._places.row]), owners)
+        sites = np.tile(self._places.site, 2)[places]
         label = fields[0].label if fields else key
         return Facet(key, label, self._view.site, sites, held[at], list(indexes), former_values=former)
 

@@ -90,7 +90,7 @@ class QuestionForm(QueryForm):
             self.one_site = self.known_sites.filter(pk=int(text)).select_related("producer").first()
             if not self.one_site:
                 raise ValidationError(_("No public site has this number. Try its name or its address."))
-            return Site.objects.filter(pk=self.one_site.merged_into_id or self.one_site.pk)
+            return Site.objects.filter(pk=self.one_site.merged_into_id or self.one_site.home_id)
         words = re.sub(r"^(https?://)?(www\.)?", "", folded(text)).removesuffix("/").split()[:MAX_WORDS]
         return self.known_sites.filter(*(Q(keywords__contains=word) for word in words))
 

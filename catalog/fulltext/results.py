@@ -38,7 +38,7 @@ class Found:
         self.is_whole = question.query is None or not lookup.is_rebuilding()
         self._is_ranked = is_ranked and question.query is not None and question.order == Order.BEST
         self._scores, index = lookup.scores_of(question.query, self.view, is_ranked=self._is_ranked)
-        self.facets = Facets(viewer, self.view, self.sites, index)
+        self.facets = Facets(viewer, self.view, self.sites, index, question.collection)
         self.first, self.last = self._within_period()  # of each of the view's stretches
         is_match = (self._scores > 0) & self._passes_filters()
         self.stretches = self._without_repeats(np.flatnonzero(is_match))

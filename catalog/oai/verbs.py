@@ -1,6 +1,7 @@
 """The six verbs. A record that was once public, and no longer is, stays in every list as deleted."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from email.utils import parseaddr
@@ -14,9 +15,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from access.policy.decision import PUBLIC, listed, visible_collections
+from access.policy.listings import shown_listings
 from catalog.formats import dublin_core, marc, mods, xml
 from catalog.formats.xml import Element, add, utc
-from catalog.models import Record
+from catalog.models import Record, Showing
 from catalog.oai.arguments import TOKEN, OaiError, Selection, read_arguments
 from catalog.records.description import Description, descriptions_of
 from catalog.records.publication import with_sites
@@ -97,7 +99,7 @@ def _get_record(answer: Element, arguments: dict[str, str]) -> None:
 def _list(answer: Element, arguments: dict[str, str]) -> None:
     selection = Selection.of(arguments)
     offered = _format_named(selection.prefix)
-    chosen = _records().filter(Q(site__collection__slug=selection.set) if selection.set else Q(), **selection.period())
+    chosen = _records().filter(_in_set(selection.set) if selection.set else Q(), **selection.period())
     found = list(chosen.filter(pk__gt=selection.after).order_by("pk")[: PER_REPLY + 1])
     records = found[:PER_REPLY]
     if not records:
@@ -105,8 +107,9 @@ def _list(answer: Element, arguments: dict[str, str]) -> None:
     if arguments["verb"] == "ListRecords":
         _add_records(answer, records, offered)
     else:
+        sets = _sets_of(records)
         for record in records:
-            _add_header(answer, record)
+            _add_header(answer, record, sets[record.pk])
     has_more = len(found) > PER_REPLY
     if has_more or selection.cursor:
         size = max(selection.size or chosen.count(), selection.cursor + len(found))
@@ -117,19 +120,45 @@ def _list(answer: Element, arguments: dict[str, str]) -> None:
 
 def _add_records(answer: Element, records: list[Record], offered: _Format) -> None:
     described = {about.record.pk: about for about in descriptions_of([each for each in records if _is_public(each)])}
+    sets = _sets_of(records)
     ids: set[str] = set()
     for record in records:
         entry = add(answer, "record")
-        _add_header(entry, record)
+        _add_header(entry, record, sets[record.pk])
         if record.pk in described:
             add(entry, "metadata").append(mods.with_unique_ids(offered.write(described[record.pk]), ids))
 
 
-def _add_header(parent: Element, record: Record) -> None:
+def _add_header(parent: Element, record: Record, sets: list[str]) -> None:
     header = add(parent, "header", status="" if _is_public(record) else "deleted")
     add(header, "identifier", f"{_identifier_start()}{record.pk}")
     add(header, "datestamp", utc(record.updated_at))
-    add(header, "setSpec", record.site.collection.slug)
+    for slug in sets:
+        add(header, "setSpec", slug)
+
+
+def _in_set(slug: str) -> Q:
+    """Return a filter for the records that `_sets_of` puts in a set."""
+    homes = shown_listings().filter(collection__slug=slug).values("listing_of")
+    showings = Showing.objects.values("record")
+    at_home = Q(site__collection__slug=slug) & (Q(is_public=True) | ~Q(pk__in=showings))
+    return at_home | Q(site__in=homes) | Q(is_public=False, pk__in=showings.filter(collection__slug=slug))
+
+
+def _sets_of(records: list[Record]) -> dict[int, list[str]]:
+    """Return by record the sets that show it or, if it is deleted, all that ever did: each has to hear of that."""
+    found: dict[int, dict[str, None]] = defaultdict(dict)
+    deleted = [record.pk for record in records if not _is_public(record)]
+    former = Showing.objects.filter(record__in=deleted).order_by("pk")
+    for pk, slug in former.values_list("record", "collection__slug"):
+        found[pk][slug] = None
+    for record in records:
+        if record.pk not in found:
+            found[record.pk][record.site.collection.slug] = None
+    shown = shown_listings().filter(listing_of__in=[record.site_id for record in records]).order_by("pk")
+    for pk, slug in shown.values_list("listing_of__record", "collection__slug"):
+        found[pk][slug] = None
+    return {pk: list(slugs) for pk, slugs in found.items()}
 
 
 def _records() -> QuerySet[Record]:

@@ -61,6 +61,7 @@ class Composer:
     def compose(self, records: Sequence[Record]) -> None:
         """Fill in at most a batch of records, each loaded with its site and producer. It does not save them."""
         values = values_of(record.site for record in records)
+        elsewhere = _values_elsewhere([record.site_id for record in records])
         adopted = adopted_by(records)
         listed = elements_of([record.site_id for record in records])
         for record in records:
@@ -75,7 +76,7 @@ class Composer:
             if not others and "language" not in record.edited:
                 others = languages_of(elements)
             described["other_languages"] = " ".join(code for code in others if code != described["language"])
-            found = findable(described, own, Owner.of(record.site), record.years)
+            found = findable(described, own, Owner.of(record.site), record.years, elsewhere.get(record.site_id))
             for name, value in (described | found | {"updated_at": timezone.now()}).items():
                 setattr(record, name, value)
 
@@ -101,6 +102,16 @@ class Composer:
             kind = ProducerType.objects.prefetch_related("fields").get(pk=type_id) if type_id else None
             self._constructors[collection_id, type_id] = Constructor(Collection.objects.get(pk=collection_id), kind)
         return self._constructors[collection_id, type_id]
+
+
+def _values_elsewhere(site_ids: list[int]) -> dict[int, dict[Field, list[str]]]:
+    """Return by site the values that it has in the collections which list it."""
+    rows = list(Site.objects.filter(listing_of__in=site_ids).only("producer", "listing_of").order_by("-pk"))
+    values = values_of(rows) if rows else {}
+    found: dict[int, dict[Field, list[str]]] = {}
+    for listing in rows:
+        found.setdefault(listing.home_id, {}).update(values[listing.pk])
+    return found
 
 
 def _with_listed(made: dict[str, Any], elements: Elements, prefers_page: bool) -> dict[str, Any]:
@@ -165,9 +176,16 @@ def _usable(words: str) -> str:
 
 
 def findable(
-    described: dict[str, Any], values: dict[Field, list[str]], owner: Owner, years: Iterable[int] = ()
+    described: dict[str, Any],
+    values: dict[Field, list[str]],
+    owner: Owner,
+    years: Iterable[int] = (),
+    elsewhere: dict[Field, list[str]] | None = None,
 ) -> dict[str, str]:
-    """Return the fields that searching and sorting read."""
+    """Return the fields that searching and sorting read.
+
+    The values of its listings `elsewhere` give no keywords, by which a reader could learn of a dark collection.
+    """
     names = [entry["name"] for entry in described["names"]]
     sort_title = _for_sorting(described["title"])
     sort_name = _for_sorting(names[0]) if names else sort_title
@@ -180,7 +198,7 @@ def findable(
     texts += [text for chosen in values.values() for text in chosen]
     lines = [*map(folded, texts), owner.keywords]  # so that no phrase runs from one into the next
     facts = packed(
-        *(owner.site, owner.collection, owner.producer_type, values),
+        *(owner.site, owner.collection, owner.producer_type, values | (elsewhere or {})),
         sort_name=sort_name,
         languages=[*described.get("language", "").split(), *described.get("other_languages", "").split()],
         subjects=described["subjects"],

@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from access import usage_stats
 from access.policy.decision import Viewer, viewer_of
+from access.policy.listings import shown_in
 from catalog.drill.keywords import keywords_in
 from catalog.drill.path import Option
 from catalog.fulltext.filters import SearchForm
@@ -107,7 +108,7 @@ def _sites(keywords: str, question: Question, viewer: Viewer) -> dict[str, Any]:
         records = public_records(viewer).filter(keywords_in(keywords), site__merged_into=None)
     except ValidationError:  # the drill search takes fewer words
         return {}
-    ids = ids_of(records.filter(site__collection=question.collection) if question.collection else records)
+    ids = ids_of(records.filter(shown_in(question.collection, viewer, "site__")) if question.collection else records)
     shown = Record.objects.filter(pk__in=ids if len(ids) <= SITES_SHOWN else []).select_related("site__collection")
     return {"site_count": len(ids), "records": shown.order_by("sort_name")}
 
@@ -119,4 +120,10 @@ def _spreadsheet(pages: list[list[Match]], question: Question, viewer: Viewer) -
         for hit in hits_of(batch, question.query, viewer):
             captured = hit.shown.at.isoformat(timespec="seconds")
             page = [hit.plain_title, hit.shown.url, captured, hit.kind.upper()]
-            yield [*page, str(hit.site), hit.site.collection.title, hit.plain_snippet, hit.shown.replay]
+            yield [
+                *page,
+                str(hit.site),
+                (question.collection or hit.site.collection).title,
+                hit.plain_snippet,
+                hit.shown.replay,
+            ]

@@ -15,6 +15,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from access.policy.decision import visible_collections
+from access.policy.listings import shown_in
 from catalog.formats.xml import Element, add, root, utc, xml_response
 from catalog.models import Record
 from catalog.oai.verbs import reply_to
@@ -73,8 +74,9 @@ def feed(request: HttpRequest, slug: str = "") -> HttpResponse:
     title = settings.INSTITUTION
     page = _address("catalog:home")
     if slug:
-        title = get_object_or_404(visible_collections(), slug=slug).title
-        records = records.filter(site__collection__slug=slug)
+        collection = get_object_or_404(visible_collections(), slug=slug)
+        title = collection.title
+        records = records.filter(shown_in(collection, via="site__"))
         page = _address("catalog:collection", slug)
     newest = list(records.order_by("-public_since", "-pk")[:PER_FEED])
     atom = root(_ATOM, "feed")

@@ -1,15 +1,17 @@
 """The home page, the drill search, and what a collection says of itself to the public."""
 
+from collections import Counter
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Count, Max, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from access import usage_stats
-from access.policy.decision import viewer_of, visible_collections
+from access.policy.decision import Viewer, viewer_of, visible_collections
+from access.policy.listings import shown_listings
 from catalog.drill.path import Drill
 from catalog.drill.results import per_page, results_of, spreadsheet
 from catalog.records.publication import public_records
@@ -35,19 +37,45 @@ def home(request: HttpRequest) -> HttpResponse:
         for collection in visible_collections(viewer)
     }
     types = ProducerType.objects.filter(collection__in=summaries).only("slug", "name").in_bulk()
-    counted = groups.annotate(
+    own = groups.annotate(
         count=Count("pk"), first=Min("first_captured"), last=Max("last_captured"), sample=_ONE_CAPTURED
     )
-    for collection, kind, count, first, last, site in counted.order_by("-count", "site__producer__type"):
+    rows = list(own.order_by())
+    total = sum(count for collection, _kind, count, *_rest in rows if collection in summaries)
+    counts: Counter[tuple[int, int]] = Counter()
+    for collection, kind, count, first, last, site in sorted([*rows, *_listed(viewer)], key=_commonest_first):
         if summary := summaries.get(collection):
             summary["count"] += count
             summary["dates"] = sorted([*summary["dates"], *filter(None, (first, last))])
-            summary["sites"] += [site] if site else []
-            if kind in types and len(summary["types"]) < TYPES_SHOWN:
-                summary["types"].append((types[kind], count))
-    total = sum(summary["count"] for summary in summaries.values())
+            summary["sites"] += [site] if site and site not in summary["sites"] else []
+            if kind in types:
+                counts[collection, kind] += count
+    for (collection, kind), count in counts.most_common():
+        if len(summaries[collection]["types"]) < TYPES_SHOWN:
+            summaries[collection]["types"].append((types[kind], count))
     sites = [site for summary in summaries.values() for site in summary["sites"][:TYPES_SHOWN]]
     return render(request, "catalog/home.html", {"summaries": summaries.values(), "total": total, "sites": sites})
+
+
+def _listed(viewer: Viewer) -> QuerySet:
+    """Return the same figures for the sites that collections list from others."""
+    dated = Q(listing_of__record__first_captured__isnull=False)
+    return (
+        shown_listings(viewer)
+        .values_list("collection", "producer__type")
+        .annotate(
+            count=Count("listing_of", distinct=True),
+            first=Min("listing_of__record__first_captured"),
+            last=Max("listing_of__record__last_captured"),
+            sample=Min("listing_of", filter=dated),
+        )
+        .order_by()
+    )
+
+
+def _commonest_first(row: tuple) -> tuple[int, int]:
+    _collection, kind, count, *_rest = row
+    return -count, kind or 0
 
 
 @login_not_required

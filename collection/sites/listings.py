@@ -48,3 +48,8 @@ def require_home(site: Site) -> None:
         raise ValidationError(
             _("This site is only listed here. Do this in its home collection, or move the site here.")
         )
+
+
+def collections_with(sites: QuerySet) -> QuerySet:
+    """Return a subquery for the ids of the collections that hold or list these sites, given as a subquery of ids."""
+    return Site.objects.filter(Q(pk__in=sites) | Q(listing_of__in=sites)).values("collection")

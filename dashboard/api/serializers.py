@@ -29,6 +29,7 @@ class ProgressHoldingsSerializer(Serializer):
     total = ProgressTypeSerializer()
     producer_types = ProgressTypeSerializer(many=True)
     inactive = IntegerField()
+    listed = IntegerField(help_text="Sites listed from other collections. No other figure counts them.")
     open = IntegerField(help_text="Sites that anyone may replay.")
     drafts = IntegerField()
     stored_files = IntegerField()

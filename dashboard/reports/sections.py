@@ -57,11 +57,19 @@ def _sites(report: Report) -> Section:
         Figure(
             _("Inactive"), report.at_end.inactive, _("Sites no longer captured."), at_start=report.at_start.inactive
         ),
+        *_listed(report),
         Figure(_("Nominated"), nominations["made"], _("In the period, by any route.")),
         Figure(_("Approved"), nominations["approved"], _("Nominations approved in the period.")),
         Figure(_("Rejected"), nominations["rejected"], _("In the period, unless put back in the queue since.")),
     ]
     return Section(_("Sites"), figures, tables=tables)
+
+
+def _listed(report: Report) -> list[Figure]:
+    if not (report.at_end.listed or report.at_start.listed):
+        return []
+    meaning = _("Sites whose home is another collection. They and their files count there, and in no other figure.")
+    return [Figure(_("Listed from other collections"), report.at_end.listed, meaning, at_start=report.at_start.listed)]
 
 
 def _crawls(report: Report) -> Section:

@@ -18,6 +18,7 @@ from access.policy.decision import Condition, condition
 from acquisition.models import Capture, WarcFile
 from catalog.models import Record
 from collection.models import Collection, Site
+from collection.sites.listings import listings
 from core.db.id_lists import among, ids_of
 from core.web.pieces import moment
 from crawler.urls import host_of, without_www
@@ -50,6 +51,7 @@ class Holdings:
     producer_types: list[OfType] = field(default_factory=list)
     domains: int = 0  # one that serves two types counts once
     inactive: int = 0
+    listed: int = 0  # from other collections, which count them in every other figure
     open: int = 0
     drafts: int = 0
     stored_files: int = 0
@@ -92,7 +94,7 @@ def count_holdings(collection: Collection, stored: tuple[int, int] | None = None
         if line := lines.get(kind):  # a site may have been approved since the first query
             line.published, line.captured = published, count
     hosts: dict[int | None, Counter[str]] = defaultdict(Counter)
-    seeds = collection.seeds.filter(site__state__in=Site.COLLECTED).order_by()
+    seeds = collection.seeds.filter(site__state__in=Site.COLLECTED, site__listing_of=None).order_by()
     for kind, url in seeds.values_list("site__producer__type", "url"):
         hosts[kind][without_www(host_of(url))] += 1
     for kind, line in lines.items():
@@ -102,6 +104,7 @@ def count_holdings(collection: Collection, stored: tuple[int, int] | None = None
         list(lines.values()),
         domains=len(set().union(*hosts.values())),
         inactive=sites.filter(state=Site.State.INACTIVE).count(),
+        listed=listings().filter(collection=collection).aggregate(n=Count("listing_of", distinct=True))["n"],
         open=sites.alias(condition=condition()).filter(condition=Condition.OPEN).count(),
         drafts=sites.filter(record__state=Record.State.DRAFT).count(),
         stored_files=stored_files,

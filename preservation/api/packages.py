@@ -14,7 +14,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from access.policy.decision import PUBLIC, enterable_captures
+from access.policy.decision import PUBLIC, Viewer, enterable_captures
+from access.policy.listings import shown_in
 from access.policy.viewers import staff_viewer
 from access.usage_stats import count_partners_download
 from acquisition.models import Capture
@@ -61,7 +62,11 @@ class PackageOrderSerializer(serializers.Serializer):
         """Find the site or capture. A partner gets the same answer for what is closed as for what does not exist."""
         collection, user = given["collection"], self.context["request"].user
         is_staff = Ability.VIEW in abilities(user, collection)
-        captures = enterable_captures(staff_viewer(user) if is_staff else PUBLIC).filter(site__collection=collection)
+        viewer = Viewer(staff_of=frozenset([collection.pk])) if is_staff else PUBLIC
+        captures = enterable_captures(viewer).filter(shown_in(collection, viewer, "site__"))
+        if given.get("site"):
+            listing = collection.sites.filter(pk=given["site"])
+            given["site"] = listing.values_list("listing_of", flat=True).first() or given["site"]
         found = None
         for name, field in (("site", "site"), ("capture", "pk")):
             if given.get(name):

@@ -10,21 +10,23 @@ from django.conf import settings
 from django.db.models import Case, Q, QuerySet, When
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
-from rest_framework import serializers
+from rest_framework import serializers, viewsets
 
 from access.policy.bulk import BulkDecision
 from access.policy.decision import PUBLIC, listed, visible_captures
+from access.policy.listings import shown_listings
 from access.replay.links import replay_url
 from acquisition.models import Capture, RecordSpan, WarcFile
 from collection.api.base import CollectionBound
 from collection.api.details import values_by_key
 from collection.filters import state_filter
 from collection.models import Nomination, Seed, Site
-from collection.permissions import Ability
+from collection.permissions import Ability, collections_for
 from collection.sites.seed_keys import clean_seed, seed_key
-from core.api.filters import id_filters
+from core.api.filters import IdFilter
 from core.api.serializers import last_change
-from preservation.wasapi.files import address_of, offered_files, public_name
+from core.db.id_lists import among, ids_of
+from preservation.wasapi.files import address_of, listings_for, offered_files, public_name
 
 
 def _nominated_by(user: Any) -> Q:
@@ -38,17 +40,21 @@ class PartnerSiteSerializer(serializers.ModelSerializer):
     values = serializers.SerializerMethodField(help_text="By the field's key.")
     record = serializers.IntegerField(source="public_record", allow_null=True, help_text="Null until it is public.")
     mods = serializers.SerializerMethodField(help_text="The address of that record as MODS.")
+    home = serializers.SerializerMethodField(help_text="The site that has its captures: itself, unless it is listed.")
     changed_at = serializers.DateTimeField(source="last_changed_at")
 
     class Meta:
         model = Site
         fields = [
             *("id", "collection", "url", "name", "producer_type", "values", "state", "merged_into", "record", "mods"),
-            "changed_at",
+            *("home", "changed_at"),
         ]
 
     def get_values(self, site: Site) -> dict[str, list[str]]:
         return values_by_key(site.producer, site)
+
+    def get_home(self, site: Any) -> int:
+        return site.home_id if site.public_record else site.pk
 
     def get_mods(self, site: Any) -> str | None:
         return site.public_record and settings.APP_URL + reverse("api:record-mods", args=[site.public_record])
@@ -81,9 +87,11 @@ class PartnerSites(CollectionBound):
 
     def get_queryset(self) -> QuerySet[Site]:
         public = listed(PUBLIC) & ~Q(state=Site.State.MERGED)
-        sites = super().get_queryset().filter(public | _nominated_by(self.request.user))
-        changed = last_change("record__updated_at")  # which also moves when the site opens or closes
-        return sites.annotate(public_record=Case(When(public, "record")), last_changed_at=changed)
+        shown = Q(pk__in=shown_listings().values("pk"))
+        sites = super().get_queryset().filter(public | shown | _nominated_by(self.request.user))
+        changed = last_change("record__updated_at", Case(When(shown, "listing_of__record__updated_at")))
+        record = Case(When(public, "record"), When(shown, "listing_of__record"))
+        return sites.annotate(public_record=record, last_changed_at=changed)  # which moves when it opens or closes
 
 
 class PartnerCaptureSerializer(serializers.ModelSerializer):
@@ -130,17 +138,31 @@ class PartnerCaptureWithFilesSerializer(PartnerCaptureSerializer):
         return PartnerFileSerializer(offered, many=True).data
 
 
-class PartnerCaptures(CollectionBound):
-    """The captures that the public may see."""
+class PartnerCaptures(viewsets.ReadOnlyModelViewSet):
+    """The captures that the public may see, of your collections' own sites and of those that they list."""
 
     queryset = Capture.objects.none()
-    filterset_class = id_filters(site="site_id")
-    ability, collection_path = Ability.KNOW, "site__collection"
+
+    class Filters(django_filters.FilterSet):
+        site = IdFilter("site_id")
+        collection = django_filters.CharFilter(method="in_collection")
+
+        def in_collection(self, captures: QuerySet[Capture], name: str, slug: str) -> QuerySet[Capture]:
+            homes = listings_for(self.request.user).filter(collection__slug=slug).values("listing_of")
+            return captures.filter(Q(site__collection__slug=slug) | Q(site__in=homes))
+
+    filterset_class = Filters
 
     def get_serializer_class(self) -> type[PartnerCaptureSerializer]:
         return PartnerCaptureSerializer if self.action == "list" else PartnerCaptureWithFilesSerializer
 
     def get_queryset(self) -> QuerySet[Capture]:
         captures = BulkDecision().open_captures() if self.action == "list" else visible_captures(PUBLIC)
-        self.queryset = captures.prefetch_related("site__collection")
-        return super().get_queryset().annotate(last_changed_at=last_change("site__record__updated_at"))
+        theirs = Q(site__collection__in=collections_for(self.request.user, Ability.KNOW))
+        homes = ids_of(listings_for(self.request.user), "listing_of")
+        captures = captures.filter(theirs | Q(site__in=among(homes)) if homes else theirs)
+        return (
+            captures.prefetch_related("site__collection")
+            .order_by("pk")
+            .annotate(last_changed_at=last_change("site__record__updated_at"))
+        )

@@ -48,7 +48,7 @@ def mets_files(
     if selection.site:
         return
     collection, crawls = selection.collection, []
-    for (name, title), members in _by_crawl(captures).items():
+    for (name, title), members in _by_crawl(captures, collection.pk).items():
         times = [member.at for member in members]
         crawls.append(_Member(f"crawls/{name}.xml", title, "crawl", min(times)))
         yield _aggregator(crawls[-1].path, title, "crawl", descriptions.of_crawl(title, collection, times), members)
@@ -64,12 +64,13 @@ def _described_sites(selection: Selection) -> Iterator[tuple[Site, etree._Elemen
         yield from ((site, described[site.pk], own) for site, own in batch)
 
 
-def _by_crawl(captures: dict[int, _Member]) -> dict[tuple[str, str], list[_Member]]:
+def _by_crawl(captures: dict[int, _Member], collection_id: int) -> dict[tuple[str, str], list[_Member]]:
     """Group captures by their crawl's file name and title, or by their day if no bucket's crawl made them."""
     groups: dict[tuple[str, str], list[_Member]] = {}
     for batch in batches(captures):
         served: dict[int, list[int]] = {}
-        for capture, crawl in CrawlEntry.objects.filter(capture__in=batch).values_list("capture", "crawl").distinct():
+        entries = CrawlEntry.objects.filter(capture__in=batch, crawl__bucket__collection=collection_id)
+        for capture, crawl in entries.values_list("capture", "crawl").distinct():
             served.setdefault(capture, []).append(crawl)
         crawls = Crawl.objects.select_related("bucket").in_bulk({pk for ids in served.values() for pk in ids})
         for pk in batch:

@@ -51,7 +51,7 @@ class Package(Build):
 
 
 class Clearance(models.Model):
-    """What a package for partners was made from, by which it is known when access has narrowed since."""
+    """What a package holds only because it was public, by which it is known when access has narrowed since."""
 
     package = models.OneToOneField(Package, models.CASCADE, primary_key=True, related_name="clearance")
     captures = models.JSONField()  # ids, as are the others

@@ -35,6 +35,7 @@ from preservation.packages.warcs import Warcs, bytes_in
 
 def write_mets(selection: Selection, target: Target, progress: Progress) -> None:
     """Write METS by itself, pointing into the archive's own WARC files."""
+    selection = selection.without_listed()  # whose files are another collection's
     progress.total = _description_work(selection)
     for path, content in mets_files(selection, RecordLocations(), target.scratch, progress.described):
         target.add(path, content)
@@ -71,7 +72,10 @@ def _records(selection: Selection) -> Iterator[tuple[int, etree._Element]]:
     """Yield the sites' MODS. Staff who take a whole collection also get those of the sites that have no capture."""
     ids = set(selection.by_site)
     if not (selection.site or selection.for_partners):
-        ids.update(selection.collection.sites.filter(state__in=Site.COLLECTED).values_list("pk", flat=True))
+        ids.update(
+            selection.collection.sites.filter(state__in=Site.COLLECTED, listing_of=None).values_list("pk", flat=True)
+        )
+        ids.update(selection.listed_sites)
     for batch in batches(sorted(ids)):
         yield from mods_of_sites(
             Site.objects.filter(pk__in=batch).select_related("collection", "producer__type")
@@ -101,12 +105,13 @@ _URL, _VIA, _SEED = (log.LogLine._fields.index(name) for name in ("url", "via", 
 
 def log_files(selection: Selection, capture: Capture, scratch: Path) -> Iterator[tuple[str, Content]]:
     """Yield each file's path and content. Read one to its end before asking for the next."""
-    if not capture.is_imported and not selection.for_partners:
+    is_for_staff = capture.pk not in selection.public_only
+    if not capture.is_imported and is_for_staff:
         frozen = capture.crawl_settings | {"added_rules": capture.added_rules}
         yield "settings.json", [json.dumps(frozen, indent=2)]
     for folder in folders_of(capture):
         prefix = "" if folder.name.isdecimal() else f"{folder.name}/"  # a patch's
-        if not selection.for_partners:
+        if is_for_staff:
             yield from _files(folder, prefix, [log.FILE_NAME, *reports.FILE_NAMES])
             if _is_there(folder / outlinks.FILE_NAME) and not may_list_erased(capture):
                 yield prefix + outlinks.FILE_NAME, _links(capture, folder)

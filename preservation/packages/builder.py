@@ -30,6 +30,8 @@ class _Packaging(Attempt):
     def write(self) -> None:
         package = self._package
         selection = Selection(package.collection, package.site, package.capture, package.for_partners)
+        if package.format == Package.Format.METS:
+            selection = selection.without_listed()
         require_room(0 if package.format == Package.Format.METS else bytes_in(selection))
         scratch = package.folder / "scratch"
         scratch.mkdir(parents=True)
@@ -44,11 +46,13 @@ class _Packaging(Attempt):
     @transaction.atomic
     def _record(self, selection: Selection, **results: Any) -> None:
         self.finish(capture_count=len(selection.capture_ids), **results)
-        if selection.for_partners:
+        if selection.public_only:
             basis = {
-                "captures": sorted(selection.capture_ids),
-                "earlier_captures": sorted(selection.source_ids - selection.capture_ids),
+                "captures": sorted(selection.public_only & selection.capture_ids),
+                "earlier_captures": sorted(selection.public_only - selection.capture_ids),
                 "left_out": sorted(selection.closed),
             }
             Clearance.objects.update_or_create(basis, package=self._package)
+        else:
+            Clearance.objects.filter(package=self._package).delete()  # of an earlier build
         note_package(selection, self._package.format, self._package.requested_by)

@@ -68,6 +68,7 @@ class Extract:
         self._reader, self._scratch = reader, scratch
         self._ending = ending_of(file)
         self._closed_urls: dict[int, set[str]] = {}
+        self._is_for_staff = selection.is_for_staff(source)
         self._size = 0
 
     def blocks(
@@ -127,7 +128,7 @@ class Extract:
 
     def _belongs(self, record: Any, neighbours: list[ExportRow]) -> bool:
         url, kind = record.rec_headers.get_header("WARC-Target-URI", ""), record.rec_type
-        is_staff = not self._selection.for_partners
+        is_staff = self._is_for_staff
         if kind == "warcinfo":
             return is_staff
         if not (row := next((each for each in neighbours if each.url == _RENDERING.sub("", url)), None)):

@@ -52,7 +52,7 @@ def check(selection: Selection, kind: str) -> None:
         raise ValidationError(
             _("METS by itself points into files that partners may not have. Make them a bag, which holds METS too.")
         )
-    if selection.captures().exists():
+    if (selection.without_listed() if kind == Format.METS else selection).captures().exists():
         return
     if selection.for_partners:
         raise ValidationError(_("None of it is open to the public, so a package for partners would be empty."))

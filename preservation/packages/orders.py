@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.policy.decision import PUBLIC, enterable_captures
+from access.policy.decision import PUBLIC
 from acquisition.building import remove_unowned, withdraw
 from acquisition.models import Capture
 from acquisition.models.builds import KEPT, packages_folder
@@ -74,15 +74,18 @@ def delete_package(package: Package) -> None:
 
 
 def review(package: Package) -> None:
-    """Withdraw a ready package for partners if something in it has been closed, or deleted, since it was made."""
+    """Withdraw a ready package if something that it holds only because that was public is so no longer, or has left."""
     clearance = Clearance.objects.filter(package=package, package__state=State.FINISHED).first()
     if not clearance:
         return
     closed, left_out = closed_to(PUBLIC).values_list("pk", flat=True), set(clearance.left_out)
     own, others = clearance.captures, clearance.earlier_captures
-    is_open = all(enterable_captures(PUBLIC).filter(pk__in=batch).count() == len(batch) for batch in batches(own))
+    shown = Selection(package.collection, for_partners=package.for_partners).captures()
+    is_open = all(shown.filter(pk__in=batch).count() == len(batch) for batch in batches(own))
     if not is_open or not all(left_out.issuperset(closed.filter(capture__in=batch)) for batch in batches(own + others)):
-        reason = _("Some of it has been closed to the public since it was made. Build it again.")
+        reason = _(
+            "Some of it has been closed to the public, or has left the collection, since it was made. Build it again."
+        )
         withdraw(Package.objects.filter(pk=package.pk, attempt=package.attempt, state=State.FINISHED), reason)
         package.refresh_from_db()
 
@@ -101,6 +104,6 @@ def open_package(package: Package) -> IO[bytes]:
 def tidy() -> None:
     """Remove old packages, those that partners may no longer have, and the folders that no package owns."""
     Package.objects.filter(ended_at__lt=timezone.now() - KEPT).delete()
-    for package in list(Package.objects.filter(state=State.FINISHED, for_partners=True)):
+    for package in list(Package.objects.filter(state=State.FINISHED, clearance__isnull=False)):
         review(package)
     remove_unowned(packages_folder(), Package)

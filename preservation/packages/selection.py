@@ -6,13 +6,15 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 
 from access.policy.decision import PUBLIC, Viewer, enterable_captures, visible_resources
+from access.policy.listings import shown_homes
 from acquisition.content import Location
-from acquisition.models import Capture, ImportedRendering, Resource
+from acquisition.models import Capture, ImportedRendering, Resource, WarcFile
 from collection.models import Collection, Site
 from core.batches import batches
+from core.db.id_lists import among, ids_of
 
 
 class ExportRow(NamedTuple):
@@ -78,8 +80,9 @@ class Selection:
         for_partners: bool = False,
     ) -> None:
         self.collection, self.capture, self.for_partners = collection, capture, for_partners
-        self.site = capture.site if capture else site
+        self.site = capture.site if capture else site and site.home
         self.viewer = PUBLIC if for_partners else Viewer(staff_of=frozenset([collection.pk]))
+        self.listed_sites = shown_homes(collection, self.viewer)  # of which it takes only what the public may see
         self._last = Resource.objects.aggregate(last=Max("pk"))["last"] or 0  # a patch may come meanwhile
 
     def __str__(self) -> str:
@@ -93,9 +96,33 @@ class Selection:
         part = f"-capture-{self.capture.pk}" if self.capture else f"-site-{self.site.pk}" if self.site else ""
         return self.collection.slug + part
 
+    def without_listed(self) -> "Selection":
+        """Return the part that is at home in the collection."""
+        own = Selection(self.collection, self.site, self.capture, self.for_partners)
+        own.listed_sites = []
+        return own
+
+    @cached_property
+    def public_only(self) -> frozenset[int]:
+        """Return the ids of those of its captures, and their sources, that go in only as the public may see them."""
+        if self.for_partners:
+            return self.source_ids
+        if not self.listed_sites:
+            return frozenset()
+        others = Capture.objects.filter(pk__in=among(self.source_ids)).exclude(site__collection=self.collection)
+        return frozenset(ids_of(others))
+
+    def is_for_staff(self, file: WarcFile) -> bool:
+        """Return whether what a file holds beyond its index may go in."""
+        if self.for_partners or not self.public_only:
+            return not self.for_partners
+        return WarcFile.objects.of(self.collection).filter(pk=file.pk).exists()
+
     def captures(self) -> QuerySet[Capture]:
         """Return its captures. A test capture counts only where it is the one asked for."""
-        captures = enterable_captures(self.viewer).filter(site__collection=self.collection)
+        own = Q(site__collection=self.collection)
+        captures = enterable_captures(self.viewer)
+        captures = captures.filter(own | Q(site__in=among(self.listed_sites)) if self.listed_sites else own)
         if self.capture:
             return captures.filter(pk=self.capture.pk)
         return captures.filter(is_test=False, **({"site": self.site} if self.site else {}))
@@ -123,9 +150,10 @@ class Selection:
 
     @cached_property
     def _stand_ins(self) -> dict[int, str]:
-        if not self.for_partners:
+        if not self.public_only:
             return {}
-        return dict(self.captures().exclude(entry_page__stand_in_url="").values_list("pk", F("opens_at")))
+        rows = self.captures().exclude(entry_page__stand_in_url="").values_list("pk", F("opens_at"))
+        return {pk: url for pk, url in rows if pk in self.public_only}
 
     @cached_property
     def originals(self) -> dict[int, Original]:
@@ -142,10 +170,8 @@ class Selection:
     @cached_property
     def closed(self) -> dict[int, int]:
         """Map the id of each resource in those captures that the reader may not see to its capture."""
-        if not self.for_partners:
-            return {}
-        closed = closed_to(self.viewer).values_list("pk", "capture")
-        return dict(pair for batch in batches(self.source_ids) for pair in closed.filter(capture__in=batch))
+        closed = closed_to(PUBLIC).values_list("pk", "capture")
+        return dict(pair for batch in batches(self.public_only) for pair in closed.filter(capture__in=batch))
 
     @cached_property
     def partly_closed(self) -> frozenset[int]:

@@ -108,7 +108,8 @@ class Warcs(RecordLocations):
         if self._selection.for_partners or source.awaits_erasure:
             return []
         rows = source.renderings.order_by("offset").values_list("page__capture", "offset", "length")
-        return [(offset, length) for capture, offset, length in rows if capture in self._selection.capture_ids]
+        own = self._selection.capture_ids - self._selection.public_only
+        return [(offset, length) for capture, offset, length in rows if capture in own]
 
     def _belongs_whole(self, source: WarcFile, listed: Sequence[tuple[int, int, int | None]]) -> bool:
         selection, captures = self._selection, {capture for _pk, capture, _original in listed}
@@ -118,7 +119,9 @@ class Warcs(RecordLocations):
             and shown <= selection.capture_ids
             and all(selection.holds(pk, capture) and held not in selection.closed for pk, capture, held in listed)
             and captures.isdisjoint(selection.partly_closed)  # its requests and metadata would name what is closed
-            and WarcFile.objects.filter(holds_only_the_indexed(selection.for_partners), pk=source.pk).exists()
+            and WarcFile.objects.filter(
+                holds_only_the_indexed(not selection.is_for_staff(source)), pk=source.pk
+            ).exists()
         )
 
     def _index_record(self, row: ExportRow, name: str, offset: int, length: int) -> None:

@@ -7,10 +7,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from access.policy.bulk import BulkDecision, Ids, among
-from access.policy.decision import PUBLIC, closed_resources, none_of, visible_captures
+from access.policy.decision import PUBLIC, Viewer, closed_resources, none_of, visible_captures
+from access.policy.listings import shown_listings
 from acquisition.models import Capture, ImportedRendering, RecordSpan, Resource, WarcFile, WarcImport
+from collection.models import Site
 from collection.permissions import Ability, Visitor, collections_for
 from core.batches import batches
+from core.db.id_lists import ids_of
 from preservation.models import Erasure
 from preservation.packages.selection import closed_to
 
@@ -48,8 +51,9 @@ def offered_files(user: Visitor) -> QuerySet[WarcFile]:
     """
     staff, partner = _collections_of(user)
     offered = [_staff_files(staff)] if staff else []
-    if partner:
-        offered.append(_open_files(partner, among(BulkDecision().captures_in_doubt())))
+    homes = _listed_homes(staff, partner)
+    if partner or homes:
+        offered.append(_open_files(partner, homes, among(BulkDecision().captures_in_doubt())))
     return _held().filter(Q(*offered, _connector=Q.OR)) if offered else WarcFile.objects.none()
 
 
@@ -58,16 +62,17 @@ def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
     staff, partner = _collections_of(user)
     if staff:
         yield _held().filter(_staff_files(staff))
-    if partner:
+    homes = _listed_homes(staff, partner)
+    if partner or homes:
         decision = BulkDecision()
-        captures = decision.open_captures(collection__in=partner)
+        captures = decision.open_captures(pk__in=Site.objects.filter(Q(collection__in=partner) | Q(pk__in=homes)))
         in_doubt = among(decision.captures_in_doubt())
         yield _held().filter(_can_be_judged(), capture__in=captures.exclude(pk__in=in_doubt))
         others = WarcFile.objects.values_list("pk", "capture")
         doubtful = dict(others.filter(capture__in=in_doubt).union(others.filter(_imported(partner))))
         if cleared := among(_holding_nothing_closed(doubtful)):
             # As a CASE, so that the database puts it to these files alone.
-            yield _held().filter(~none_of([_of_open_captures(partner)]), pk__in=cleared)
+            yield _held().filter(~none_of([_of_open_captures(partner, homes)]), pk__in=cleared)
 
 
 def _holding_nothing_closed(captures: Mapping[int, int | None]) -> list[int]:
@@ -83,6 +88,20 @@ def _collections_of(user: Visitor) -> tuple[set[int], set[int]]:
     """Return the ids of the user's collections as staff, and as a partner."""
     staff = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
     return staff, set(collections_for(user, Ability.KNOW).values_list("pk", flat=True)) - staff
+
+
+def listings_for(user: Visitor) -> QuerySet[Site]:
+    """Return the listings by which the user's collections show other collections' sites."""
+    return _listings(*_collections_of(user))
+
+
+def _listings(staff: set[int], partner: set[int]) -> QuerySet[Site]:
+    return shown_listings(Viewer(staff_of=frozenset(staff))).filter(collection__in=staff | partner)
+
+
+def _listed_homes(staff: set[int], partner: set[int]) -> Ids:
+    """Return the sites whose files the user gets as a partner would, only because their collections list them."""
+    return among(ids_of(_listings(staff, partner).exclude(listing_of__collection__in=staff | partner), "listing_of"))
 
 
 def _held() -> QuerySet[WarcFile]:
@@ -105,17 +124,18 @@ def _staff_files(collections: set[int]) -> Q:
     return (Q(capture__site__collection__in=collections) & held) | _imported(collections)
 
 
-def _open_files(collections: set[int], in_doubt: Ids) -> Q:
+def _open_files(collections: set[int], homes: Ids, in_doubt: Ids) -> Q:
     """Match the files of wholly open captures: a screenshot may show what lies in another of its capture's files."""
     together = WarcFile.objects.filter(Q(pk=OuterRef(OuterRef("pk"))) | Q(capture=OuterRef(OuterRef("capture"))))
     closed = closed_to(PUBLIC).filter(file__in=together)
     none_closed = Q(none_of([(Q(capture=None) | Q(capture__in=in_doubt)) & Q(Exists(closed))]))
-    return _of_open_captures(collections) & none_closed
+    return _of_open_captures(collections, homes) & none_closed
 
 
-def _of_open_captures(collections: set[int]) -> Q:
+def _of_open_captures(collections: set[int], homes: Ids) -> Q:
     """Match the files that a partner may have, if none of their resources is closed."""
-    captured = Exists(visible_captures(PUBLIC).filter(pk=OuterRef("capture"), site__collection__in=collections))
+    theirs = Q(site__collection__in=collections) | Q(site__in=homes)
+    captured = Exists(visible_captures(PUBLIC).filter(theirs, pk=OuterRef("capture")))
     return (Q(captured) | _imported(collections)) & _can_be_judged()
 
 

@@ -1,6 +1,7 @@
 """WASAPI's query parameters."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -54,6 +55,7 @@ class Query(serializers.Serializer):
 
 def with_crawls(files: QuerySet[WarcFile]) -> QuerySet:
     return files.annotate(
+        site_id=F("capture__site"),
         collection_id=Coalesce("capture__site__collection", "source__collection"),
         collection_slug=Coalesce("capture__site__collection__slug", "source__collection__slug"),
         crawl=Coalesce("source__crawl", _of_first_entry("crawl"), output_field=BigIntegerField()),
@@ -76,16 +78,26 @@ def _of_first_entry(field: str) -> Subquery:
     return Subquery(CrawlEntry.objects.filter(capture=OuterRef("capture")).order_by("crawl").values(field)[:1])
 
 
-def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
-    """Return the ids of the files that match. A test's file must be asked for by name."""
+def asked_for(collections: QuerySet[Collection], asked: dict[str, Any]) -> QuerySet[Collection]:
+    """Return those of the collections that a query names, or all if it names none."""
+    names = asked.get("collection")
+    return collections.filter(Q(slug__in=names) | Q(pk__in=ids_in(names))) if names else collections
+
+
+def matching(files: QuerySet[WarcFile], asked: dict[str, Any], listed: Iterable[int] = ()) -> list[int]:
+    """Return the ids of the files that match. A test's file must be asked for by name.
+
+    `listed` are the other collections' sites that the named collections show.
+    """
     if "warc" not in re.split(r"[\s,]+", asked.get("filetype", "warc").lower()):
         return []
     bounds = {test: asked[name] for name, test in _BOUNDS.items() if name in asked}
     of_start = {test: bounds.pop(test) for test in list(bounds) if test.startswith("crawl_start")}
     found = files.alias(crawl_time=_times()["crawl_time"]).filter(**bounds) if bounds else files
-    if names := asked.get("collection"):
-        chosen = Collection.objects.filter(Q(slug__in=names) | Q(pk__in=ids_in(names)))
-        found = found.filter(Q(capture__site__collection__in=chosen) | Q(source__collection__in=chosen))
+    if asked.get("collection"):
+        chosen = asked_for(Collection.objects.all(), asked)
+        theirs = Q(capture__site__collection__in=chosen) | Q(source__collection__in=chosen)
+        found = found.filter(theirs | Q(capture__site__in=among(listed)) if listed else theirs)
     if "crawl" in asked:
         ours = Q(capture__in=CrawlEntry.objects.filter(crawl=asked["crawl"]).values("capture"))
         found = found.filter(ours | Q(source__crawl=asked["crawl"]))

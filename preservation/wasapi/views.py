@@ -21,12 +21,13 @@ from acquisition.warc_files import open_checked
 from collection.api.authentication import PasswordAuthentication, TokenAuthentication
 from collection.audit.log import from_collection
 from collection.models import Collection
+from collection.permissions import Ability, collections_for
 from core.batches import batches
 from core.web.ranges import resumable
 from preservation.mets.markup import instant
 from preservation.wasapi.blocks import CheckedBlocks
-from preservation.wasapi.files import address_of, offered_files, offered_in_parts, public_name
-from preservation.wasapi.query import MAX_PAGE_SIZE, Query, matching, with_crawls
+from preservation.wasapi.files import address_of, listings_for, offered_files, offered_in_parts, public_name
+from preservation.wasapi.query import MAX_PAGE_SIZE, Query, asked_for, matching, with_crawls
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +48,11 @@ class WebData(_Wasapi):
     def get(self, request: Request) -> Response:
         query = Query(data=request.query_params)
         query.is_valid(raise_exception=True)
+        listed = _listed_in(request.user, query.validated_data)
         # The oldest first, so that a new file never shifts a page.
-        ids = sorted(pk for part in offered_in_parts(request.user) for pk in matching(part, query.validated_data))
+        ids = sorted(
+            pk for part in offered_in_parts(request.user) for pk in matching(part, query.validated_data, listed)
+        )
         page, size = query.validated_data["page"], min(query.validated_data["page_size"], MAX_PAGE_SIZE)
         shown = ids[(page - 1) * size : page * size]
         if page > 1 and not shown:
@@ -62,7 +66,7 @@ class WebData(_Wasapi):
                 "previous": replace_query_param(address, "page", page - 1) if page > 1 else None,
                 "includes-extra": False,
                 "request-url": address,
-                "files": [_described(file) for batch in batches(shown) for file in files.filter(pk__in=batch)],
+                "files": [_described(file, listed) for batch in batches(shown) for file in files.filter(pk__in=batch)],
             }
         )
 
@@ -87,14 +91,23 @@ class WebDataFile(_Wasapi):
         return from_collection(response, owner if isinstance(owner, Collection) else owner.collection)
 
 
-def _described(file: Any) -> dict[str, Any]:
+def _listed_in(user: Any, asked: dict[str, Any]) -> dict[int, tuple[int, str]]:
+    """Return by site the id and slug of the collection that lists it, unless its home is asked for too."""
+    chosen = asked_for(collections_for(user, Ability.KNOW), asked)
+    listings = listings_for(user).filter(collection__in=chosen).exclude(listing_of__collection__in=chosen)
+    rows = listings.order_by("-pk").values_list("listing_of", "collection", "collection__slug")
+    return {site: (collection, slug) for site, collection, slug in rows}
+
+
+def _described(file: Any, listed: dict[int, tuple[int, str]]) -> dict[str, Any]:
+    collection, slug = listed.get(file.site_id, (file.collection_id, file.collection_slug))
     return {
         "filename": public_name(file),
         "filetype": "warc",
         "size": file.size,
         "checksums": {"md5": file.md5, "sha1": file.sha1},
-        "collection": file.collection_id,
-        "collection-name": file.collection_slug,
+        "collection": collection,
+        "collection-name": slug,
         "crawl": file.crawl,
         "crawl-start": file.crawl_start and instant(file.crawl_start),
         "crawl-time": file.crawl_time and instant(file.crawl_time),

@@ -9,6 +9,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import Viewer
+from access.policy.listings import shown_homes
 from access.policy.rules import start_of
 from catalog.drill.facts import Kind as Fact
 from catalog.drill.path import Drill
@@ -61,6 +62,8 @@ class ChangeList:
     ) -> None:
         most = most or MAX_CHANGES
         tests = Q(site=of) if isinstance(of, Site) else Q(collection=of)
+        if isinstance(of, Collection) and (homes := shown_homes(of, viewer)):
+            tests |= Q(site__in=among(homes))
         if drill and drill.steps:
             tests &= Q(site__in=among(drill.rows[:]))
         if since:

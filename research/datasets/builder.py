@@ -58,7 +58,7 @@ class _Writing(Attempt):
                 checksum = hashlib.file_digest(file, "sha256").hexdigest()
         basis = selection.basis()
         # A worker that is stopping leaves changes unread.
-        if stopping.is_set() or Closures().touch(basis, selection.subject.collection_ids):
+        if stopping.is_set() or Closures().touch(basis, selection.subject):
             LEASE.release(self.held, state=Dataset.State.WAITING, percent=0)  # to begin again
             raise LeaseLostError
         with transaction.atomic():

@@ -13,6 +13,7 @@ from access.policy.surt_ranges import state_of_spans
 from acquisition.models import Capture, Resource
 from collection.models import Site
 from core.db.id_lists import ids_of
+from research.datasets.subjects import Subject
 from research.models import Basis
 
 
@@ -22,34 +23,38 @@ class Closures:
     def __init__(self) -> None:
         self._bulk = BulkDecision()
 
-    def in_part(self, collection_ids: list[int]) -> QuerySet[Resource]:
+    def in_part(self, subject: Subject) -> QuerySet[Resource]:
         """Return the closed resources of those captures in which something else is open."""
-        all_ids = ids_of(Capture.objects.filter(site__collection__in=collection_ids, state=Capture.State.FINISHED))
-        doubtful = _not_closed_whole(self._doubtful(all_ids, collection_ids))
+        members = subject.members()
+        all_ids = ids_of(Capture.objects.filter(site__in=members, state=Capture.State.FINISHED))
+        doubtful = _not_closed_whole(self._doubtful(all_ids, members))
         partly_open = doubtful.filter(Exists(visible_resources(PUBLIC).filter(capture=OuterRef("pk"))))
         return closed_resources(PUBLIC).filter(capture__in=among(ids_of(partly_open)))
 
-    def touch(self, basis: Basis, collection_ids: list[int]) -> bool:
-        """Return whether anything that a dataset was made from has been closed or deleted since."""
-        if Site.objects.filter(listed(PUBLIC), pk__in=among(basis.sites)).count() < len(basis.sites):
+    def touch(self, basis: Basis, subject: Subject) -> bool:
+        """Return whether anything that a dataset was made from has been closed or deleted since, or has left it."""
+        members = subject.members()
+        if members.filter(listed(PUBLIC), pk__in=among(basis.sites)).count() < len(basis.sites):
             return True
-        doubtful = self._doubtful(basis.captures, collection_ids)
-        if _not_closed_whole(doubtful).count() < len(doubtful):
+        doubtful = self._doubtful(basis.captures, members)
+        if _not_closed_whole(doubtful).filter(site__in=members).count() < len(doubtful):
             return True
         closed = closed_resources(PUBLIC).filter(capture__in=among(doubtful))
         return closed.exclude(pk__in=among(basis.left_out)).exists()
 
-    def content_digest(self, collection_ids: list[int]) -> str:
+    def content_digest(self, subject: Subject) -> str:
         """Return a value that changes when the collections gain or lose public captures, and each day."""
-        captures = self._bulk.open_captures(collection__in=collection_ids)
+        members = subject.members()
+        captures = self._bulk.open_captures(pk__in=members)
         of_captures = captures.aggregate(Count("pk"), Sum("pk"), Sum("url_count"))
-        sites = Site.objects.filter(listed(PUBLIC), collection__in=collection_ids)
+        sites = members.filter(listed(PUBLIC))
         of_sites = sites.aggregate(Count("pk"), Max("changed_at"))
-        return sha256(repr([of_captures, of_sites, state_of_spans()]).encode()).hexdigest()
+        of_listings = subject.listings().aggregate(Count("pk"), Sum("pk"), Max("changed_at"))
+        return sha256(repr([of_captures, of_sites, of_listings, state_of_spans()]).encode()).hexdigest()
 
-    def _doubtful(self, capture_ids: Iterable[int], collection_ids: list[int]) -> set[int]:
+    def _doubtful(self, capture_ids: Iterable[int], members: QuerySet[Site]) -> set[int]:
         """Return those of these captures that are not known to be wholly open."""
-        wholly_open = set(ids_of(self._bulk.open_captures(collection__in=collection_ids))) - self._in_doubt
+        wholly_open = set(ids_of(self._bulk.open_captures(pk__in=members))) - self._in_doubt
         return set(capture_ids) - wholly_open
 
     @cached_property

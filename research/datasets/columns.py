@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from access.replay.links import replay_path
@@ -45,7 +46,10 @@ class SiteColumns:
     """What a site's public record says of it. Notes, tags and contacts are no part of that."""
 
     def __init__(self, selection: Selection) -> None:
-        fields = Field.objects.filter(producer_type__in=selection.known_sites().values("producer__type"))
+        self._selection = selection
+        own = selection.known_sites().filter(collection__in=selection.subject.collection_ids).values("producer__type")
+        listed = {listing.producer.type_id for listing in selection.listings.values()}
+        fields = Field.objects.filter(Q(producer_type__in=own) | Q(producer_type__in=listed))
         self._fields: dict[str, list[Field]] = {}  # producer types may share one
         for field in fields.order_by("producer_type", "position", "pk"):
             self._fields.setdefault(_column_name(field), []).append(field)
@@ -53,13 +57,14 @@ class SiteColumns:
         self.columns = [*_OF_SITES, *self._own]
 
     def cells(self, sites: dict[int, Site]) -> dict[int, tuple]:
-        values = values_of(sites.values()) if self._fields else {}
+        places = {pk: self._selection.place_of(site) for pk, site in sites.items()}
+        values = values_of(places.values()) if self._fields else {}
         cells = {}
-        for pk, site in sites.items():
-            texts = {_column_name(field): "; ".join(each) for field, each in values.get(pk, {}).items()}
+        for pk, site in places.items():
+            texts = {_column_name(field): "; ".join(each) for field, each in values.get(site.pk, {}).items()}
             own = [_cell(column, texts.get(column.name)) for column in self._own]
             kind = site.producer.type.slug if site.producer.type else None
-            cells[pk] = (site.collection.slug, pk, site.url, site.producer.name or None, kind, *own)
+            cells[pk] = (site.collection.slug, pk, sites[pk].url, site.producer.name or None, kind, *own)
         return cells
 
 

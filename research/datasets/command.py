@@ -37,6 +37,6 @@ def export_dataset(selection: Selection, kind: str, file_format: str, path: Path
     if selection.subject.search:
         index_all()
     _columns, row_count = write_dataset(selection, kind, file_format, path)
-    if selection.viewer == PUBLIC and Closures().touch(selection.basis(), selection.subject.collection_ids):
+    if selection.viewer == PUBLIC and Closures().touch(selection.basis(), selection.subject):
         raise ValidationError(_("Some of it was closed to the public while it was written. Run the command again."))
     return row_count

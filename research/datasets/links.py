@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import visible_captures
+from access.policy.listings import shown_in
 from acquisition.links.site_matching import SiteMatcher
 from acquisition.models import Capture
-from collection.models import Collection, Site
+from collection.models import Collection, Seed, Site
 from collection.sites.seed_keys import seed_key
 from crawler.urls import host_of, resolve, without_www
 from research.datasets.columns import Column, Table, Type
@@ -53,7 +54,14 @@ class Link(NamedTuple):
 
 def links_table(selection: Selection) -> Table:
     rows = (
-        (link.site.collection.slug, *link.source, *link.target, link.at, len(link.pages), link.total)
+        (
+            selection.place_of(link.site).collection.slug,
+            *link.source,
+            *link.target,
+            link.at,
+            len(link.pages),
+            link.total,
+        )
         for link in links_in(selection)
     )
     return Table(COLUMNS, rows)
@@ -69,20 +77,21 @@ def links_in(selection: Selection, only_sites: list[int] | None = None) -> Itera
             site = sites[site_id]
             capture = Capture.objects.filter(pk=capture_id).first()
             if capture:
-                yield from linkers[site.collection_id].links(site, capture, list(of_capture))
+                yield from linkers[selection.place_of(site).collection_id].links(site, capture, list(of_capture))
 
 
 class _Linker:
     """Tells the sites of one collection from other addresses. It knows only those that the viewer may know."""
 
     def __init__(self, selection: Selection, collection: Collection) -> None:
-        sites = selection.known_sites().filter(collection=collection)
+        sites = selection.known_sites().filter(shown_in(collection, selection.viewer))
         self._selection = selection
         self._matcher = SiteMatcher(collection, sites, visible_captures(selection.viewer))
         self._reader = LinkReader(selection, self._matcher)
         named = sites.values_list("pk", "url", "producer__name")
-        self._nodes = {pk: Node(seed_key(url), pk, name or None) for pk, url, name in named}
-        self._seeds = dict(collection.seeds.filter(site__in=sites).values_list("key", "site"))
+        names = {pk: listing.producer.name for pk, listing in selection.listings.items()}
+        self._nodes = {pk: Node(seed_key(url), pk, names.get(pk, name) or None) for pk, url, name in named}
+        self._seeds = dict(Seed.objects.filter(site__in=sites).values_list("key", "site"))
         self._node_at = lru_cache(20_000)(self._find_node)
 
     def links(self, site: Site, capture: Capture, pages: list[Any]) -> Iterator[Link]:

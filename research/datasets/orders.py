@@ -17,6 +17,7 @@ from acquisition.models import Capture
 from acquisition.models.builds import KEPT, datasets_folder
 from catalog.models import TextCopy
 from collection.permissions import Visitor
+from collection.sites.listings import collections_with
 from core.jobs import enqueue_on_commit
 from core.languages.choice import in_english
 from core.locks import locked
@@ -34,11 +35,15 @@ State = Dataset.State
 def datasets_for(user: Visitor) -> QuerySet[Dataset]:
     """Return the datasets that the user may download, given the key: those of whose collections each allows it."""
     parts = Dataset.collections.through.objects.filter(dataset=OuterRef("pk"))
-    return Dataset.objects.filter(Exists(parts), ~Exists(parts.exclude(collection__in=offered_to(user))))
+    lenders = Dataset.lenders.through.objects.filter(dataset=OuterRef("pk"))
+    offered = offered_to(user)
+    refusing = (Exists(each.exclude(collection__in=offered)) for each in (parts, lenders))
+    return Dataset.objects.filter(Exists(parts), *(~each for each in refusing))
 
 
 def subject_in(dataset: Dataset) -> Subject:
-    return Subject(list(dataset.collections.all()), dataset.search, dataset.sites)
+    lenders = frozenset(each.pk for each in dataset.lenders.all())
+    return Subject(list(dataset.collections.all()), dataset.search, dataset.sites, lenders)
 
 
 @in_english()
@@ -46,10 +51,12 @@ def request_dataset(subject: Subject, kind: str, file_format: str, visitor: Visi
     """Order a dataset. The same request gives the same one, until the day ends or the collections change."""
     check_format(kind, file_format)
     user = visitor if isinstance(visitor, User) else None
+    subject = subject.for_visitor(visitor)
+    lenders = sorted(subject.lenders or ())
     asked = {"kind": kind, "format": file_format, "search": subject.search, "sites": subject.sites}
-    request_digest = _digest([subject.collection_ids, *map(str, asked.values())])
+    request_digest = _digest([subject.collection_ids, *map(str, asked.values()), *lenders])
     indexed = TextCopy.objects.aggregate(Max("pk")) if subject.search else None
-    content_digest = _digest([Closures().content_digest(subject.collection_ids), indexed])
+    content_digest = _digest([Closures().content_digest(subject), indexed])
     same = Dataset.objects.filter(request_digest=request_digest).order_by("-pk")
     ended = same.filter(content_digest=content_digest)
     review(ended)
@@ -67,6 +74,7 @@ def request_dataset(subject: Subject, kind: str, file_format: str, visitor: Visi
                 **asked,
             )
             dataset.collections.set(subject.collections)
+            dataset.lenders.set(lenders)
             enqueue_on_commit(BUILD)
         if user:
             dataset.listed_for.add(user.pk)
@@ -77,11 +85,13 @@ def request_dataset(subject: Subject, kind: str, file_format: str, visitor: Visi
 def review(datasets: QuerySet[Dataset]) -> None:
     """Withdraw those that are ready, if something in them has been closed or their file is gone."""
     closures = Closures()
-    for dataset in list(datasets.filter(state=State.FINISHED).prefetch_related("collections")):
+    for dataset in list(datasets.filter(state=State.FINISHED).prefetch_related("collections", "lenders")):
         basis = Basis.objects.filter(dataset=dataset).first()
         same = Dataset.objects.filter(pk=dataset.pk, attempt=dataset.attempt, state=State.FINISHED)
-        if not basis or closures.touch(basis, subject_in(dataset).collection_ids):
-            withdraw(same, _("Some of it has been closed to the public since it was made."))
+        if not basis or closures.touch(basis, subject_in(dataset)):
+            withdraw(
+                same, _("Some of it has been closed to the public, or has left the collection, since it was made.")
+            )
         elif not dataset.path.exists():
             withdraw(same, _("Its file is no longer on the server."))
 
@@ -111,7 +121,7 @@ def withdraw(datasets: QuerySet[Dataset], reason: str) -> None:
 def withdraw_made_from(capture_ids: Iterable[int], reason: str) -> None:
     """Withdraw the datasets that hold something of these captures, and restart any that may be reading them."""
     ids = set(capture_ids)
-    collections = Capture.objects.filter(pk__in=ids).values("site__collection")
+    collections = collections_with(Capture.objects.filter(pk__in=ids).values("site"))
     nearby = Dataset.objects.filter(pk__in=Dataset.objects.filter(collections__in=collections).values("pk"))
     if not nearby.exists():
         return

@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from access.policy.decision import PUBLIC, listed, visible_collections, visible_resources
+from access.policy.listings import shown_in
 from acquisition.links.site_matching import recommends
 from acquisition.models import Resource
 from catalog.models import Unrendered
@@ -61,7 +62,7 @@ def redraw(collection: Collection) -> None:
     began = time.monotonic()
     # An erasure deletes the row, and so discards what was being drawn.
     picture, _is_new = LinkPicture.objects.update_or_create({"due_at": timezone.now() + PAUSE}, collection=collection)
-    digest = Closures().content_digest([collection.pk])
+    digest = Closures().content_digest(Subject([collection]))
     if digest == picture.content_digest:
         return
     try:
@@ -85,7 +86,11 @@ def arrows_of(collection: Collection) -> list[Arrow]:
     is_unrendered = Exists(Unrendered.objects.filter(pk=OuterRef("capture")))
     quoting = set(ids_of(Resource.objects.filter(is_unrendered, pk__in=pages)))
     ids = {end for link in links for end in (link.source, link.target) if isinstance(end, int)}
-    sites = Site.objects.filter(listed(PUBLIC), merged_into=None).select_related("producer", "record").in_bulk(ids)
+    sites = (
+        Site.objects.filter(listed(PUBLIC), shown_in(collection), merged_into=None)
+        .select_related("producer", "record")
+        .in_bulk(ids)
+    )
     arrows = []
     for link in links:
         target = sites.get(link.target) if isinstance(link.target, int) else link.target

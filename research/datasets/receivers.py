@@ -13,7 +13,8 @@ from acquisition.models import Capture, Resource
 from acquisition.models.builds import datasets_folder
 from acquisition.signals import content_erased, resources_changed
 from catalog.signals import publication_changed
-from collection.signals import site_merged
+from collection.signals import listings_changed, site_merged, site_moved
+from collection.sites.listings import collections_with
 from core.jobs import enqueue_on_commit
 from research.models import CaptureLinks, Dataset, LinkPicture
 
@@ -46,11 +47,11 @@ def follow_resources(resource_ids: list[int], **kwargs: Any) -> None:
 
 def _forget_links(capture_ids: set[int]) -> None:
     CaptureLinks.objects.filter(capture__in=capture_ids).delete()
-    collections = Capture.objects.filter(pk__in=capture_ids).values("site__collection")
+    collections = collections_with(Capture.objects.filter(pk__in=capture_ids).values("site"))
     LinkPicture.objects.filter(collection__in=collections).delete()
 
 
-@receiver([access_changed, publication_changed, site_merged])
+@receiver([access_changed, publication_changed, site_merged, site_moved, listings_changed])
 def review_datasets(**kwargs: Any) -> None:
     """Have the files of withdrawn datasets removed soon. Every page and download is checked anyway."""
     if Dataset.objects.filter(state=Dataset.State.FINISHED).exists():

@@ -43,7 +43,17 @@ class Selection:
     def known_sites(self) -> QuerySet[Site]:
         """Return the sites that a dataset may name."""
         known = listed(self.viewer) | Q(collection__in=self.viewer.staff_of, state__in=Site.COLLECTED)
-        return Site.objects.filter(known, collection__in=self.subject.collection_ids, merged_into=None)
+        return self.subject.members(self.viewer).filter(known, merged_into=None)
+
+    @cached_property
+    def listings(self) -> dict[int, Site]:
+        """Return by site the listing that stands for it, where its home is not among the collections."""
+        shown = self.subject.listings(self.viewer).select_related("collection", "producer__type")
+        return {listing.home_id: listing for listing in shown.order_by("-pk")}
+
+    def place_of(self, site: Site) -> Site:
+        """Return the row that gives a site its collection, producer and fields in this dataset."""
+        return self.listings.get(site.pk, site)
 
     def site_batches(self, only: list[int] | None = None) -> Iterator[dict[int, Site]]:
         """Yield the selected sites by their ids, a few at a time and in order."""
@@ -121,7 +131,7 @@ class Selection:
         """Return the capture and key of what was closed at the start. It stays out, even if it opens meanwhile."""
         if self.viewer != PUBLIC:
             return {}
-        rows = Closures().in_part(self.subject.collection_ids).values_list("pk", "capture", "key")
+        rows = Closures().in_part(self.subject).values_list("pk", "capture", "key")
         return {pk: (capture, key) for pk, capture, key in rows}
 
     @cached_property

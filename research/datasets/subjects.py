@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, urlencode
 
 from django.core.exceptions import ValidationError
@@ -13,12 +13,14 @@ from django.utils.translation import gettext as _
 
 from access.models import Audience
 from access.policy.decision import PUBLIC, Viewer, visible_collections
+from access.policy.listings import shown_listings
 from catalog.drill.facets import FIELD_PREFIX
 from catalog.drill.path import NOT_STEPS, Drill
 from catalog.fulltext.filters import SearchForm
 from catalog.fulltext.versions import matching_versions
-from collection.models import Collection
+from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, collections_for
+from core.db.id_lists import among, ids_of
 from core.text import printable
 
 MAX_QUERY = 4000
@@ -39,6 +41,7 @@ class Subject:
     collections: list[Collection]
     search: str = ""  # query strings
     sites: str = ""
+    lenders: frozenset[int] | None = None  # the other collections whose listed sites it takes in; None for all
 
     @property
     def collection_ids(self) -> list[int]:
@@ -47,6 +50,23 @@ class Subject:
     @property
     def only_collection(self) -> Collection | None:
         return self.collections[0] if len(self.collections) == 1 else None
+
+    def listings(self, viewer: Viewer = PUBLIC) -> QuerySet[Site]:
+        """Return the listings by which it takes in sites of other collections."""
+        shown = shown_listings(viewer).filter(collection__in=self.collection_ids)
+        shown = shown.exclude(listing_of__collection__in=self.collection_ids)
+        return shown if self.lenders is None else shown.filter(listing_of__collection__in=self.lenders)
+
+    def members(self, viewer: Viewer = PUBLIC) -> QuerySet[Site]:
+        """Return its collections' own sites and those taken in, whether or not they are public."""
+        own = Q(collection__in=self.collection_ids, listing_of=None)
+        homes = ids_of(self.listings(viewer), "listing_of")
+        return Site.objects.filter(own | Q(pk__in=among(homes)) if homes else own)
+
+    def for_visitor(self, user: Visitor) -> "Subject":
+        """Return it with the listed sites of those collections that offer this user their datasets too."""
+        homes = self.listings().values("listing_of__collection")
+        return replace(self, lenders=frozenset(ids_of(offered_to(user).filter(pk__in=homes))))
 
     def matches(self, viewer: Viewer) -> dict[int, array]:
         """Return the ids of the resources that `search` finds, by site."""

@@ -36,6 +36,7 @@ class Dataset(Build):
     kind = models.CharField(max_length=10, choices=Kind)
     format = models.CharField(max_length=10, choices=Format)
     collections = models.ManyToManyField(Collection, related_name="datasets")
+    lenders = models.ManyToManyField(Collection, related_name="+")  # the homes of the listed sites that it may hold
     search = models.TextField(blank=True)  # the query string of a search of pages
     sites = models.TextField(blank=True)  # that of a drill search
     request_digest = models.CharField(max_length=64, db_index=True)

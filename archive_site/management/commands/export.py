@@ -13,6 +13,7 @@ from acquisition.models import Capture
 from collection.audit.log import Kind, record
 from collection.commands import add_collection_argument, find_collection
 from collection.models import Collection
+from collection.sites.listings import belonging_to
 from core.atomic_write import draft_of
 from core.commands import ArchiveCommand, counted
 from dashboard.exports import FORMATS, report_xlsx
@@ -144,7 +145,7 @@ def _selection(collection: Collection, options: dict[str, Any]) -> Selection:
         if not site:
             raise CommandError(f"“{collection.slug}” has no site {options['site']}.")
     if options["capture"] is not None:
-        captures = site.captures.all() if site else Capture.objects.filter(site__collection=collection)
+        captures = site.home.captures.all() if site else Capture.objects.filter(belonging_to(collection, "site__"))
         capture = captures.filter(pk=options["capture"]).first()
         if not capture:
             raise CommandError(f"“{site or collection.slug}” has no capture {options['capture']}.")

@@ -98,7 +98,6 @@ def layout():
     return sorted(Resource.objects.values_list("url", "capture__site__url"))
 
 
-@pytest.mark.both_databases
 @pytest.mark.parametrize("case", CASES)
 def test_both_orders_give_the_same_sites_and_open_the_same(blank, case):
     private, public, jobs, expected = CASES[case]
@@ -171,6 +170,7 @@ def test_a_capture_whose_file_cannot_be_read_stays_withheld(blank, settings):
     assert not open_urls() and not Sorting.objects.get().is_done
 
 
+@pytest.mark.both_databases
 def test_a_restore_from_before_the_report_closes_what_was_sorted(blank):
     crawled(blank, MIXED)
     publish_collection(blank, None)
