@@ -35,5 +35,7 @@ LABELS = {
 
 
 def label_of(row: Model, name: str) -> str:
-    label = str(LABELS.get(name) or getattr(row._meta.get_field(name), "verbose_name", name))
+    if name in LABELS:
+        return str(LABELS[name])
+    label = str(getattr(row._meta.get_field(name), "verbose_name", name))
     return label[0].lower() + label[1:]

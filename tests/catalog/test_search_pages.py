@@ -2,7 +2,9 @@
 
 import pytest
 from django.utils import timezone
+from playwright.sync_api import expect
 
+from catalog.drill.layouts import Level, set_layout
 from catalog.fulltext.indexer import index_all
 from catalog.models import Record
 from catalog.records.publication import publish_collection
@@ -28,6 +30,8 @@ def test_a_reader_drills_and_searches_on_pages_that_are_accessible_and_fit_a_pho
     pictured(newest)
     Record.objects.update(stale=True)
     refresh_records()
+    Record.objects.update(title="A wordy title " * 15)
+    set_layout(Level(collection), ["type"], ["title"], 10)
     with chromium() as browser:
         page = new_visitor(browser)
         page.set_viewport_size({"width": 320, "height": 700})
@@ -41,6 +45,8 @@ def test_a_reader_drills_and_searches_on_pages_that_are_accessible_and_fit_a_pho
         check()
         page.get_by_role("link", name="Candidate").click()
         check()
+        page.locator(".results thead a").last.click()
+        expect(page.locator(".results tbody tr").first).to_be_in_viewport()
         page.get_by_role("link", name="Green").click()
         page.get_by_role("searchbox").fill("quagga")
         page.keyboard.press("Enter")
@@ -51,3 +57,6 @@ def test_a_reader_drills_and_searches_on_pages_that_are_accessible_and_fit_a_pho
         page.set_viewport_size({"width": 1280, "height": 800})
         page.goto(live_server.url + "/collections/?page=9")
         assert_accessible(page)
+        page.goto(live_server.url + "/collections/vote/")
+        assert page.locator(".results thead a").all_inner_texts()[-1] == "Title"
+        assert page.locator(".results tbody th").first.bounding_box()["width"] > 200

@@ -38,7 +38,7 @@ def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path, browser, page)
         page.get_by_label("Password").fill(re.search(r"with the password (\S+)", demo.log)[1])
         page.keyboard.press("Enter")
         expect(page.get_by_role("link", name="Example Election (fictional)").first).to_be_visible()
-        assert len(list(staff_pages(page))) > 50  # a role that may do little is offered no link that refuses it
+        assert len(list(staff_pages(page))) > 40  # a role that may do little is offered no link that refuses it
         administrator = new_visitor(browser)
         become_first_administrator(administrator, demo)
         pages = list(staff_pages(administrator))

@@ -18,7 +18,7 @@ from collection.accounts.passwords import reset_link
 from collection.accounts.people import set_active
 from collection.accounts.sessions import WAY, Way
 from collection.accounts.sign_in_links import sign_in_link
-from collection.models import Identity
+from collection.models import AuditEntry, Identity
 from tests.collection.accounts.signing_in import (
     CODE,
     FIRST_TIME,
@@ -146,6 +146,7 @@ def test_a_required_second_factor_is_set_up_before_a_password_leads_in(way, pres
         assert not who(reader)
         assert "recovery codes" in reader.post(CODE, {"code": app_from(reader.get(CODE).text).now()}).text
     assert who(reader)
+    assert not AuditEntry.objects.filter(by="visitor").exclude(kind=AuditEntry.Kind.FAILURE).values("action")
 
 
 @pytest.mark.parametrize("way", WAYS)
