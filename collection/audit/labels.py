@@ -18,17 +18,11 @@ LABELS = {
     "rights": _("rights"),
     "reach": _("collections"),
     "answered_on": _("date of the answer"),
-    "lifted_at": _("lifted"),
-    "withdrawn_at": _("withdrawn"),
-    "finished_at": _("finished"),
-    "closed_at": _("closed"),
-    "launched_at": _("launched"),
     "record_patterns": _("patterns for records"),
     "bucket": _("frequency"),
     "active_site_unlinked": _("no link to the live site"),
     "requires_second_factor": _("second factor required"),
     "per_page": _("results on a page"),
-    "is_paused": _("paused"),
     "sealed_secret": _("signing secret"),
     "rule": _("when it runs"),
 }
@@ -38,4 +32,5 @@ def label_of(row: Model, name: str) -> str:
     if name in LABELS:
         return str(LABELS[name])
     label = str(getattr(row._meta.get_field(name), "verbose_name", name))
+    label = label.removeprefix("is ").removesuffix(" at")
     return label[0].lower() + label[1:]
