@@ -7,6 +7,7 @@ from contextlib import closing
 
 import psycopg2
 import pytest
+from lxml import etree
 
 from tests.releases.keeping import FOLDER, contents_of
 from tests.support.archive import Archive, query
@@ -30,7 +31,11 @@ REWORDED = {
 
 def lost(then, now, where=""):
     """Where `now` lacks something that `then` had. A later release may add fields."""
+    if where.endswith("/mods/ 1") and then.startswith("<?xml"):
+        return lost_elements(then, now, where)
     if isinstance(then, dict) and isinstance(now, dict):
+        if "imported" in then and "identifiers" in now:
+            then = then | {"imported": [still_apart(details, now) for details in then["imported"]]}
         return [gap for key in then for gap in lost(then[key], now.get(key, "(absent)"), f"{where} {key}")]
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         return [gap for at, pair in enumerate(zip(then, now, strict=True)) for gap in lost(*pair, f"{where} {at}")]
@@ -41,6 +46,31 @@ def lost(then, now, where=""):
     if where.endswith("?q=ferry 1 is_whole"):
         then = False  # until the worker has rebuilt the index
     return [] if then == now else [(where, then, now)]
+
+
+def lost_elements(then, now, where):
+    """The elements of a MODS record that are gone. A later release may add others, and add attributes."""
+
+    def elements(document):
+        for each in etree.fromstring(document.encode()).iter("*"):
+            yield (
+                ([above.tag for above in each.iterancestors()], each.tag, (each.text or "").strip()),
+                set(each.items()),
+            )
+
+    kept = list(elements(now))
+    return [
+        (where, what, "(absent)")
+        for what, attributes in elements(then)
+        if not any(what == other and attributes <= more for other, more in kept)
+    ]
+
+
+def still_apart(details, record):
+    """What another archive's record adds, less what has since been given a field in ours."""
+    own = [*record["notes"], *(f"Local: {text}" for text in record["identifiers"])]
+    rest = {label: [text for text in texts if text not in own] for label, texts in details.items()}
+    return {label: texts for label, texts in rest.items() if texts}
 
 
 def check_index_is_rebuilt(archive, token):
@@ -60,6 +90,8 @@ def check_index_is_rebuilt(archive, token):
 def test_a_loss_is_noticed_and_an_addition_is_not():
     assert not lost({"a": [{"b": 1}]}, {"a": [{"b": 1, "c": 2}]})
     assert lost({"a": [{"b": None}]}, {"a": [{}]}) and lost([1, 2], [1]) and lost({"a": 1}, {"a": 2})
+    less, more = (f"<?xml version='1.0'?><mods>{inside}</mods>" for inside in ("<a>1</a>", "<b/><a type='t'>1</a>"))
+    assert not lost(less, more, "/mods/ 1") and len(lost(more, less, "/mods/ 1")) == 2
 
 
 def test_both_set_ups_are_stored():
