@@ -11,6 +11,7 @@ from acquisition.pulls.orders import list_url
 from acquisition.pulls.tasks import run_pulls
 from core.locks import alone
 from tests.acquisition.pulls.wasapi import PASSWORD, pull, ranged
+from tests.support.forms import confirm
 from tests.testweb.wire import Reply
 
 PAGE = reverse("acquisition:pulls", args=["vote"])
@@ -57,7 +58,7 @@ def test_stopping_forgets_the_password_and_keeps_what_came(server, cast, monkeyp
     curator = cast.client("curator")
     stop = curator.post(PAGE, {"url": server.url(), **LOGIN})["Location"] + "stop/"
     run_import = importer.run_import
-    monkeypatch.setattr(importer, "run_import", lambda source: (run_import(source), curator.post(stop)))
+    monkeypatch.setattr(importer, "run_import", lambda source: (run_import(source), confirm(curator.post(stop))))
     run_pulls()
     assert Pull.objects.values_list("state", "sealed").get() == ("stopped", "") and WarcImport.objects.count() == 1
 
