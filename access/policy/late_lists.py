@@ -127,8 +127,9 @@ def _start(captures: QuerySet[Capture]) -> None:
 
 def sort_next() -> bool:
     """Sort the waiting captures of one collection. Return False if none is due."""
-    due = Sorting.objects.filter(is_done=False, due_at__lte=timezone.now(), capture__state=Capture.State.FINISHED)
-    first = due.select_related("capture__site__collection").order_by("due_at").first()
+    is_finished = Exists(Capture.objects.filter(pk=OuterRef("pk"), state=Capture.State.FINISHED))
+    due = Sorting.objects.filter(is_finished, is_done=False, due_at__lte=timezone.now())
+    first = due.order_by("due_at").first()
     if not first:
         return False
     collection = first.capture.site.collection

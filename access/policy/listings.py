@@ -15,6 +15,12 @@ from core.db.id_lists import Lists, ids_of
 
 def shown_listings(viewer: Viewer = PUBLIC) -> QuerySet[Site]:
     """Return the listings that the viewer may know of. The home of each has a public record."""
+    return _shown(viewer, rules.today()).all()
+
+
+@lru_cache(256)
+def _shown(viewer: Viewer, day: date) -> QuerySet[Site]:
+    """Build the query once a day, which is far quicker."""
     closing = rules.listing_rules(viewer)
     if viewer.staff_of:  # who need not wait for their own launch
         closing[Condition.DARK] &= ~Q(collection__in=viewer.staff_of)

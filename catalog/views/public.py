@@ -15,7 +15,7 @@ from access.policy.listings import shown_listings
 from catalog.drill.path import Drill
 from catalog.drill.results import per_page, results_of, spreadsheet
 from catalog.records.publication import public_records
-from collection.models import Collection, ProducerType
+from collection.models import Collection, ProducerType, Site
 from collection.permissions import Ability, collections_for
 from core.languages.choice import translated
 from core.web.listing import page_of
@@ -61,7 +61,7 @@ def _listed(viewer: Viewer) -> QuerySet:
     """Return the same figures for the sites that collections list from others."""
     dated = Q(listing_of__record__first_captured__isnull=False)
     return (
-        shown_listings(viewer)
+        Site.objects.filter(pk__in=shown_listings(viewer).values("pk"))  # or SQLite reads all sites, to group them
         .values_list("collection", "producer__type")
         .annotate(
             count=Count("listing_of", distinct=True),

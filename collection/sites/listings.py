@@ -13,7 +13,7 @@ from core.batches import batches
 
 def listings() -> QuerySet[Site]:
     """Return every listing. Each is approved, or else inactive: still listed, but not captured for its collection."""
-    return Site.objects.filter(listing_of__isnull=False)
+    return Site.objects.filter(listing_of__gt=0)  # for IS NOT NULL, SQLite would read every site
 
 
 def belonging_to(collection: Collection | int, via: str = "") -> Q:
