@@ -123,14 +123,13 @@ def text(ask: Asker, prose: list[str], rounds: int) -> None:
 
 
 def measure(what: str, size: int, setup: str, options: Namespace) -> bool:
-    with installation(setup, options.keep and options.keep.resolve() / f"{what}-{size}-{setup}") as archive:
-        if not (built := archive.folder / "built").exists():
-            code = f"from benchmarks.search_data import build; build({what!r}, {size})"
-            build = [*archive.command, "shell", "-v0", "-c", code]
-            subprocess.run(build, env=archive.environment, stdout=sys.stderr, check=True)
-            built.touch()
-        elif what == "text":  # as a worker would, if the kept archive has been upgraded
-            inside(archive, "search_data", "index_pages()")
+    kept = options.keep and options.keep.resolve() / f"{what}-{size}-{setup}"
+    with installation(setup, kept, GLEANERY_COPY_BEFORE_UPGRADE="false") as archive:
+        built = archive.folder / "built"
+        call = "follow_upgrade()" if built.exists() else f"build({what!r}, {size})"
+        command = [*archive.command, "shell", "-v0", "-c", f"import benchmarks.search_data as it; it.{call}"]
+        subprocess.run(command, env=archive.environment, stdout=sys.stderr, check=True)  # `inside` has a time limit
+        built.touch()
         chance.seed(2)  # both databases are asked the same
         timer = Timer(archive.serve("web"))
         if what == "drill":

@@ -44,9 +44,14 @@ def build(what: str, size: int) -> None:
         triggers.remove(plan=True)  # they would write a note for every copy, where one for each block will do
         add_pages(launched_collection(), size, paragraphs())
         triggers.install()
-        index_pages()
+    follow_upgrade()
+
+
+def follow_upgrade() -> None:
+    """Do what a worker and the database soon would. Starting has migrated a kept archive."""
+    index_pages()
     if connection.vendor == "postgresql":
-        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum soon would
+        connection.cursor().execute("VACUUM ANALYZE")
 
 
 def print_prose() -> None:
