@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 from django import forms
@@ -24,6 +25,11 @@ _ALIKE = 0.8  # as difflib measures it: a letter or two may differ
 
 
 def facet_fields(viewer: Viewer) -> QuerySet[Field]:
+    return _facet_fields(viewer).all()
+
+
+@lru_cache(256)
+def _facet_fields(viewer: Viewer) -> QuerySet[Field]:
     is_known = Q(producer_type__collection__in=visible_collections(viewer))
     is_own = Q(producer_type__collection__in=viewer.staff_of)
     return Field.objects.filter(is_known | is_own, is_facet=True).order_by("producer_type", "position", "pk")

@@ -19,6 +19,7 @@ from catalog.models import Text
 from core.db.id_lists import ids_of
 
 _FRONT_PAGE = 300  # added to a front page's score; a deeper page gets a part of it
+_BY_DEPTH = _FRONT_PAGE // np.arange(1, 257, dtype=np.int32)
 _FEW = 2000  # pages, which are sorted outright
 _TITLES_READ = 2000  # of the pages that feeds may repeat
 
@@ -41,8 +42,8 @@ class Found:
         self.facets = Facets(viewer, self.view, self.sites, index, question.collection)
         self.first, self.last = self._within_period()  # of each of the view's stretches
         is_match = (self._scores > 0) & self._passes_filters()
-        self.stretches = self._without_repeats(np.flatnonzero(is_match))
-        self.starts, self.sizes = runs_in(self.view.page[self.stretches])  # of each page, in `stretches`
+        self.stretches = self._without_repeats(is_match)
+        self.starts, self.sizes = runs_in(self.view.page.take(self.stretches))  # of each page, in `stretches`
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -84,10 +85,11 @@ class Found:
             passes &= np.isin(self.view.site, ids_of(question.sites))
         return passes
 
-    def _without_repeats(self, stretches: np.ndarray) -> np.ndarray:
-        """Leave out the feeds that add nothing. A feed is judged by its newest matching version."""
+    def _without_repeats(self, is_match: np.ndarray) -> np.ndarray:
+        """Return the matches, less the feeds that add nothing. A feed is judged by its newest matching version."""
         view = self.view
-        is_feed = view.kind[stretches] == KINDS.index(Text.Kind.FEED)
+        stretches = np.flatnonzero(is_match)
+        is_feed = view.kind.take(stretches) == KINDS.index(Text.Kind.FEED)
         if not (self.question.query and has_words(self.question.query) and is_feed.any()):
             return stretches
         starts, sizes = runs_in(view.page[stretches])
@@ -111,8 +113,8 @@ class Found:
         ends, sign = (self.first, 1) if self.question.order == Order.OLDEST else (self.last, -1)
 
         def by_score(pages: np.ndarray) -> np.ndarray:
-            shown = self._shown[pages]
-            return -self._scores[shown] - _FRONT_PAGE // (view.depth[shown].astype(np.int32) + 1)
+            shown = self._shown if len(pages) == len(self) else self._shown[pages]
+            return -self._scores.take(shown) - _BY_DEPTH.take(view.depth.take(shown))
 
         def by_time(pages: np.ndarray) -> np.ndarray:
             return sign * view.at[ends[self._shown[pages]]]

@@ -15,7 +15,7 @@ from django.db.models import Count, F, OuterRef, Q, Subquery, Sum, Value
 
 from access.policy.rules import DaysBetween
 from acquisition.models import Capture, Resource
-from catalog.fulltext.index.postings import spread
+from catalog.fulltext.index.postings import distinct, spread
 from catalog.fulltext.index.triggers import BLOCK_BITS, SPANS
 from catalog.models import Change, CopyBlock, Text, TextCopy, new_stamp
 from core.db.id_lists import among, ids_of
@@ -129,7 +129,7 @@ def _merged(old: Copies, gone: list[int], blocks: list[np.ndarray]) -> Columns:
     """Return the columns less some blocks and with others. Only the pages that gain a copy are sorted again."""
     new = {name: np.concatenate([old[name][:0], *(block[name] for block in blocks)]) for name in _NAMES}
     stays = ~np.isin(old["resource"] >> BLOCK_BITS, gone)
-    pages = np.unique(new["page"]) if len(old) else old["page"]
+    pages = distinct(new["page"]) if len(old) else old["page"]
     starts = old["page"].searchsorted(pages)
     touched = spread(starts, old["page"].searchsorted(pages, "right") - starts)
     touched = touched[stays[touched]]

@@ -23,8 +23,10 @@ _DROPS = {
     "postgresql": ["FUNCTION IF EXISTS catalog_terms CASCADE"],
 }
 # For a common word the planner would sooner read every text, not knowing what it costs to make their terms.
-_BY_GIN = """SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SELECT text_id FROM catalog_words
-    WHERE catalog_terms(string_to_array(title || body, ' ')) @> catalog_terms(string_to_array(%s, ' ')) AND ({})"""
+# The + 0 keeps it from the primary key. It would also make them if it lacked the memory to note each row that it finds.
+_BY_GIN = """SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '128MB';
+    SELECT text_id FROM catalog_words WHERE text_id + 0 >= %s
+    AND catalog_terms(string_to_array(title || body, ' ')) @> catalog_terms(string_to_array(%s, ' ')) AND ({})"""
 
 
 def exists() -> bool:
@@ -36,22 +38,25 @@ def exists() -> bool:
         return cursor.fetchone()[0] is not None
 
 
-def holding(words: str, *, is_prefix: bool, in_title: bool) -> list[int]:
-    """Return the ids of the texts with these words in a row. They are letters and digits, so they cannot be syntax."""
+def holding(words: str, *, is_prefix: bool, in_title: bool, lowest: int = 0) -> list[int]:
+    """Return the ids, from `lowest` on, of the texts with these words in a row.
+
+    They are letters and digits, so they cannot be syntax.
+    """
     sought = f" {words}" if is_prefix else f" {words} "
     if not exists() or (is_prefix and connection.vendor == "postgresql"):
         test = Q(title__contains=sought) if in_title else Q(title__contains=sought) | Q(body__contains=sought)
-        return ids_of(Words.objects.filter(test, text__segment=None))
+        return ids_of(Words.objects.filter(test, pk__gte=lowest, text__segment=None))
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             asked = f'{"title : " if in_title else ""}"{words}"{" *" if is_prefix else ""}'
-            cursor.execute(f"SELECT rowid FROM {_NAME} WHERE {_NAME} MATCH %s", [asked])
+            cursor.execute(f"SELECT rowid FROM {_NAME} WHERE {_NAME} MATCH %s AND rowid >= %s", [asked, lowest])
         elif in_title or " " in words:  # GIN knows no positions
             columns = ["title"] if in_title else ["title", "body"]
             confirmed = " OR ".join(f"strpos({column}, %s) > 0" for column in columns)
-            cursor.execute(_BY_GIN.format(confirmed), [words, *[sought] * len(columns)])
+            cursor.execute(_BY_GIN.format(confirmed), [lowest, words, *[sought] * len(columns)])
         else:
-            cursor.execute(_BY_GIN.format("true"), [words])
+            cursor.execute(_BY_GIN.format("true"), [lowest, words])
         return [pk for (pk,) in cursor.fetchall()]
 
 

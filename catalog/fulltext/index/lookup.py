@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Min
 
 from catalog.fulltext import words
 from catalog.fulltext.index import former
@@ -78,15 +79,21 @@ def is_rebuilding() -> bool:
 def scores_of(query: Node | None, view: View, *, is_ranked: bool) -> tuple[np.ndarray, Index]:
     """Return the score of each of the view's stretches, which is 0 unless it matches, and the index that was read."""
     for _try in range(_TRIES):
-        has_waiting = Text.objects.filter(segment=None).exists()  # asked first, so that none slips between the two
+        first_waiting = _first_waiting()  # asked first, so that none slips between the two
         index = _current()
         if query is None:
             return np.ones(len(view.text), np.int32), index
         try:
-            return _Lookup(index, view, has_waiting=has_waiting, is_ranked=is_ranked).scores(query), index
+            return _Lookup(query, index, view, first_waiting=first_waiting, is_ranked=is_ranked).of_stretches(), index
         except _ReplacedError:
             continue
     raise TooSlowError
+
+
+def _first_waiting() -> int | None:
+    """Return the lowest id of a text that only the former index has. They leave it in order."""
+    waiting = Text.objects.filter(segment=None)
+    return waiting.aggregate(first=Min("pk"))["first"] if waiting.exists() else None
 
 
 def _current() -> Index:
@@ -117,21 +124,34 @@ def _index_of(segments: dict[int, _Segment]) -> Index:
 
 
 class _Lookup:
-    def __init__(self, index: Index, view: View, *, has_waiting: bool, is_ranked: bool) -> None:
+    """Scores are combined by text, and then given to the stretches once. Only `site:` needs them by stretch sooner."""
+
+    def __init__(self, query: Node, index: Index, view: View, *, first_waiting: int | None, is_ranked: bool) -> None:
+        self._query = query
+        self._is_by_stretch = _names_sites(query)
+        self._text_limit = max(view.text_limit, len(index.language_of))
+        self._size = len(view.text) if self._is_by_stretch else self._text_limit
         self._index = index
         self._segments = list(index.segments.values())
         self._view = view
-        self._has_waiting = has_waiting
+        self._first_waiting = first_waiting
         self._is_ranked = is_ranked
+
+    def of_stretches(self) -> np.ndarray:
+        scores = self.scores(self._query)
+        return (scores if self._is_by_stretch else scores.take(self._view.text)).astype(np.int32, copy=False)
 
     def scores(self, node: Node) -> np.ndarray:
         match node:
             case OnSites(ids):
-                return np.isin(self._view.site, list(ids)).astype(np.int32)
+                return np.isin(self._view.site, list(ids)).astype(np.int16)
             case Not(part):
-                return (self.scores(part) == 0).astype(np.int32)
+                return (self.scores(part) == 0).astype(np.int16)
             case AnyOf(parts):
-                return sum(map(self.scores, parts), np.zeros(len(self._view.text), np.int32))
+                total = np.zeros(self._size, np.int32)
+                for part in parts:
+                    total += self.scores(part)
+                return total
             case AllOf(parts):
                 return self._of_all(parts)
             case InTitle(leaf):
@@ -140,7 +160,7 @@ class _Lookup:
                 return self._of_leaf(node, in_title=False)
 
     def _of_all(self, parts: tuple[Node, ...]) -> np.ndarray:
-        total = np.zeros(len(self._view.text), np.int32)
+        total = np.zeros(self._size, np.int32)
         has_all = np.ones(len(total), bool)
         for part in parts:
             scores = self.scores(part)
@@ -155,13 +175,15 @@ class _Lookup:
             bonus = self._by_text()
             for segment, numbers, in_title, in_body in self._occurrences(sum(runs, ())):
                 bonus[segment.ids[numbers]] = _TOGETHER * (in_title > 0) + _TOGETHER * (in_body > 0)
-            total += bonus[self._view.text]
-        return np.maximum(total, 1) * has_all
+            total += self._placed(bonus)
+        np.maximum(total, 1, out=total)
+        total *= has_all
+        return total
 
     def _of_leaf(self, leaf: Leaf, *, in_title: bool) -> np.ndarray:
         scores = self._by_text()
-        if self._has_waiting:
-            self._add_waiting(scores, leaf, in_title=in_title)
+        if self._first_waiting:
+            self._add_waiting(scores, leaf, self._first_waiting, in_title=in_title)
         if isinstance(leaf, Phrase) and len(leaf.words) > 1:
             for segment, numbers, titled, in_body in self._occurrences(leaf.words):
                 weight = weights(titled, in_body, segment.texts.take(numbers), len(leaf.words))
@@ -174,15 +196,19 @@ class _Lookup:
                     np.maximum.at(scores, ids, (entries & WEIGHT).astype(scores.dtype))
                 else:
                     scores[ids] = entries & WEIGHT
-        return scores[self._view.text].astype(np.int32)
+        return self._placed(scores)
 
     def _by_text(self) -> np.ndarray:
-        return np.zeros(max(self._view.text_limit, len(self._index.language_of)), np.int16)
+        return np.zeros(self._text_limit, np.int16)
 
-    def _add_waiting(self, scores: np.ndarray, leaf: Leaf, *, in_title: bool) -> None:
+    def _placed(self, by_text: np.ndarray) -> np.ndarray:
+        return by_text.take(self._view.text) if self._is_by_stretch else by_text
+
+    def _add_waiting(self, scores: np.ndarray, leaf: Leaf, lowest: int, *, in_title: bool) -> None:
         text = leaf.word if isinstance(leaf, Word) else leaf.start if isinstance(leaf, Prefix) else " ".join(leaf.words)
         for is_title in [True] if in_title else [False, True]:
-            ids = np.array(former.holding(text, is_prefix=isinstance(leaf, Prefix), in_title=is_title), np.intp)
+            found = former.holding(text, is_prefix=isinstance(leaf, Prefix), in_title=is_title, lowest=lowest)
+            ids = np.array(found, np.intp)
             ids = ids[(ids < len(scores)) & (self._index.language_numbers(ids) < 0)]
             scores[ids] = _FORMER_WEIGHT * (4 if is_title else 1)
         if not Text.objects.filter(segment=None).exists():  # the former index may have gone
@@ -232,6 +258,12 @@ class _Lookup:
         if len(found) < len(ids):
             raise _ReplacedError
         return [(segment, Block(found[pk])) for segment, pk in zip(segments, ids, strict=True)]
+
+
+def _names_sites(node: Node) -> bool:
+    if isinstance(node, AllOf | AnyOf):
+        return any(map(_names_sites, node.parts))
+    return _names_sites(node.part) if isinstance(node, Not) else isinstance(node, OnSites)
 
 
 def _common(starts: np.ndarray, places: np.ndarray, offset: int) -> np.ndarray:

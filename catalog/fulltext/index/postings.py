@@ -27,6 +27,8 @@ START_BITS = 16  # of a word's key, which its first letters decide. So one block
 TEXTS = np.dtype([("id", "<i4"), ("title", "<i4"), ("body", "<i4"), ("language", "S3")])  # lengths are in words
 NOTHING = np.zeros(0, np.uint32)
 
+_KEY = np.dtype("<u8")
+_ENTRY = np.dtype("<u4")
 _BLOCK_BYTES = 12_000
 _SPARE = 64  # positions left empty after a title or a body, so that no phrase runs on into the next
 _MIXER = 0x9E3779B97F4A7C15
@@ -81,10 +83,16 @@ def weights(in_title: np.ndarray, in_body: np.ndarray, texts: np.ndarray, length
 
 def runs_in(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where each run of equal values starts, and its length."""
-    is_first = np.ones(len(values), bool)
-    is_first[1:] = values[1:] != values[:-1]
-    starts = np.flatnonzero(is_first)
-    return starts, np.diff(starts, append=len(values))
+    is_edge = np.ones(len(values) + 1, bool)
+    np.not_equal(values[1:], values[:-1], out=is_edge[1:-1])
+    edges = is_edge.nonzero()[0]
+    return edges[:-1], edges[1:] - edges[:-1]
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    """Return the different values, in order. `np.unique` hashes them, which takes many times as long."""
+    ordered = np.sort(values)
+    return ordered[runs_in(ordered)[0]]
 
 
 def spread(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -95,11 +103,11 @@ def spread(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 class Block:
     """Its number of terms, their keys, where each one's entries end, the entries, and then its words, spelled out."""
 
-    def __init__(self, data: bytes | memoryview) -> None:
+    def __init__(self, data: bytes) -> None:
         self._data = data
         size = int.from_bytes(data[:8], "little")
-        self._keys = np.frombuffer(data, "<u8", size, 8)
-        self._bounds = np.frombuffer(data, "<u4", size + 1, 8 + 8 * size)
+        self._keys = np.frombuffer(data, _KEY, size, 8)
+        self._bounds = np.frombuffer(data, _ENTRY, size + 1, 8 + 8 * size)
         self._start = 12 + 12 * size
 
     def entries(self, key: int) -> np.ndarray:
@@ -107,14 +115,14 @@ class Block:
         if at == len(self._keys) or int(self._keys[at]) != key:
             return NOTHING
         first, end = self._bounds[at : at + 2].tolist()
-        return np.frombuffer(self._data, "<u4", end - first, self._start + 4 * first)
+        return np.frombuffer(self._data, _ENTRY, end - first, self._start + 4 * first)
 
     def entries_from(self, start: str) -> np.ndarray:
         """Return the entries of all the words that begin so."""
         total = int(self._bounds[-1])
-        words = bytes(self._data[self._start + 4 * total :]).decode().split(" ")  # empty for any other term
+        words = self._data[self._start + 4 * total :].decode().split(" ")  # empty for any other term
         is_wanted = np.array([word.startswith(start) for word in words[: len(self._keys)]], bool)
-        return np.frombuffer(self._data, "<u4", total, self._start)[np.repeat(is_wanted, np.diff(self._bounds))]
+        return np.frombuffer(self._data, _ENTRY, total, self._start)[np.repeat(is_wanted, np.diff(self._bounds))]
 
 
 def build(sources: Sequence[Source]) -> Built:
