@@ -6,8 +6,9 @@ A page counts once under each value that one of its matching versions has. So a 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from django.db.models.functions import Coalesce
@@ -19,17 +20,20 @@ from catalog.drill.facets import FIELD_PREFIX
 from catalog.fulltext.filters import facet_fields
 from catalog.fulltext.index.copies import KINDS
 from catalog.fulltext.index.lookup import Index
-from catalog.fulltext.index.postings import spread
+from catalog.fulltext.index.postings import distinct, spread
 from catalog.fulltext.index.visibility import Sites, View
 from catalog.models import Text
 from catalog.records.languages import name_of
 from collection.models import Collection, Field, FieldValue, ProducerType, Site, Term
-from core.db.id_lists import Lists, among, numbers
+from core.db.id_lists import IdList, among, numbers
+from core.db.prepared import PreparedRows
 from core.text import folded
 
 MAX_OPTIONS = 60  # of a facet, until all are asked for
 MAX_SITES = 10
 UNKNOWN = "und"  # ISO 639-2's code for a language that cannot be told
+
+_forms_by_view: WeakKeyDictionary[View, tuple[Index, np.ndarray]] = WeakKeyDictionary()
 
 
 class Option(NamedTuple):
@@ -84,12 +88,12 @@ class Tally:
     def counts(self, facet: Facet) -> np.ndarray:
         """Return how many pages have each of a facet's values."""
         size = len(facet.values)
-        holders, held = np.divmod(np.unique(facet.holders.astype(np.int64) * size + facet.held), max(size, 1))
+        holders, held = np.divmod(distinct(facet.holders.astype(np.int64) * size + facet.held), max(size, 1))
         is_met = holders < len(self._plain)
         counts = np.bincount(held[is_met], self._plain[holders[is_met]], size).astype(np.int64)
         starts = holders.searchsorted(self._traits)
         sizes = holders.searchsorted(self._traits, "right") - starts
-        pairs = np.unique(np.repeat(self._pages, sizes) * size + held[spread(starts, sizes)])
+        pairs = distinct(np.repeat(self._pages, sizes) * size + held[spread(starts, sizes)])
         return counts + np.bincount(pairs % max(size, 1), minlength=size)
 
 
@@ -126,9 +130,9 @@ class Facets:
 
     def counted(self, stretches: np.ndarray, whole: str = "") -> list[Counted]:
         """Count the pages of these stretches by every facet. `whole` names one that is to have all its options."""
-        pages = self._view.page[stretches]
-        by_site = Tally(pages, self._view.site[stretches])
-        by_form = Tally(pages, self._forms[stretches])
+        pages = self._view.page.take(stretches)
+        by_site = Tally(pages, self._view.site.take(stretches))
+        by_form = Tally(pages, self._forms.take(stretches))
         tallies = {"collection": by_site, "type": by_site}
         tallies |= dict.fromkeys(self._field_keys(by_site), by_site)
         tallies |= {"site": by_site, "language": by_form, "kind": by_form}
@@ -136,7 +140,7 @@ class Facets:
         for key, tally in tallies.items():
             most = None if key == whole else MAX_SITES if key == "site" else MAX_OPTIONS
             found.append(commonest(self.named(key), tally, most))
-        return [each for each in (*found, self._by_year(pages, self._view.year[stretches])) if each.options]
+        return [each for each in (*found, self._by_year(pages, self._view.year.take(stretches))) if each.options]
 
     def _field_keys(self, by_site: Tally) -> list[str]:
         """Return the keys of the collection's own facets, if the pages are all of one collection."""
@@ -167,7 +171,7 @@ class Facets:
         return self._of_owners("collection", _("Collection"), self._places.collection, rows)
 
     def _type(self) -> Facet:
-        used = ProducerType.objects.filter(pk__in=among(np.unique(self._places.type).tolist()))
+        used = ProducerType.objects.filter(pk__in=among(distinct(self._places.type).tolist()))
         return self._of_owners(
             "type", _("Kind of site"), self._places.type, list(used.values_list("pk", "slug", "name"))
         )
@@ -194,7 +198,11 @@ class Facets:
     @cached_property
     def _forms(self) -> np.ndarray:
         """Return each stretch's language and kind as one number."""
-        return np.maximum(self._index.language_numbers(self._view.text), 0) * len(KINDS) + self._view.kind
+        index, forms = _forms_by_view.get(self._view, (None, None))
+        if forms is None or index is not self._index:
+            forms = np.maximum(self._index.language_numbers(self._view.text), 0) * len(KINDS) + self._view.kind
+            _forms_by_view[self._view] = self._index, forms
+        return forms
 
     def _language(self) -> Facet:
         def labels(codes: list[str]) -> list[str]:
@@ -216,30 +224,57 @@ class Facets:
         fields = facet_fields(self._viewer).select_related("producer_type__collection")
         return list(fields.only("key", "label", "vocabulary", "producer_type__collection__slug"))
 
+    @cached_property
+    def _by_owner(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return all who may own a value, in order and as `_owners_query` numbers them, and the site of each."""
+        owners = np.concatenate([self._places.producer, -self._places.row])
+        order = owners.argsort()
+        return owners[order], np.tile(self._places.site, 2)[order]
+
+    def _sites_of(self, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each pair of an index among these owners and a site of that owner's."""
+        known, sites = self._by_owner
+        order = owners.argsort()  # in order, they are found several times as quickly
+        starts = known.searchsorted(owners[order])
+        sizes = known.searchsorted(owners[order], "right") - starts
+        return np.repeat(order, sizes), sites[spread(starts, sizes)]
+
     def _of_fields(self, key: str) -> Facet:
         """Make one facet of all fields with a key, such as the party of a candidate and that of a committee."""
         fields = [field for field in self._fields if FIELD_PREFIX + field.key == key]
-        owner = Coalesce("producer", 0, output_field=Site._meta.pk) - Coalesce("site", 0, output_field=Site._meta.pk)
-        stored = FieldValue.objects.filter(field__in=fields).order_by()
+        chosen = tuple(field.pk for field in fields if field.vocabulary_id)
+        typed = tuple(field.pk for field in fields if not field.vocabulary_id)
         indexes: dict[str, int] = defaultdict(lambda: len(indexes))
-        owners = held = np.zeros(0, np.int64)
+        lists: list[tuple[int, str]] = []  # a value's index, and its owners
         former = {}
-        if vocabularies := [field.vocabulary_id for field in fields if field.vocabulary_id]:
-            terms = list(Term.objects.filter(vocabulary__in=vocabularies).values_list("pk", "label", "aliases"))
+        if chosen:
+            terms = list(_terms_query(tuple(field.vocabulary_id for field in fields if field.vocabulary_id))())
             former = {folded(alias): folded(label) for _pk, label, aliases in terms for alias in aliases}
-            owners, chosen = map(numbers, Lists(stored.exclude(term=None), owner, "term")())
-            known, at = _joined(chosen, np.array([pk for pk, _label, _aliases in terms], np.int64))
-            owners = owners[known]
-            held = np.array([indexes[label] for _pk, label, _aliases in terms], np.int64)[at]
-        if typed := [field for field in fields if not field.vocabulary_id]:
-            rows = list(stored.filter(field__in=typed).exclude(text="").values_list(owner, "text"))
-            owners = np.append(owners, np.array([pk for pk, _text in rows], np.int64))
-            held = np.append(held, np.array([indexes[text] for _pk, text in rows], np.int64))
-        # A value's owner is a producer's id, or a site's with a minus sign.
-        places, at = _joined(np.concatenate([self._places.producer, -self._places.row]), owners)
-        sites = np.tile(self._places.site, 2)[places]
+            of_terms = {pk: indexes[label] for pk, label, _aliases in terms}
+            lists += [(of_terms[pk], ids) for pk, ids in _owners_query(chosen, "term")() if pk in of_terms]
+        if typed:
+            lists += [(indexes[text], ids) for text, ids in _owners_query(typed, "text")() if text]
+        owners = numbers(",".join(ids for _index, ids in lists))
+        sizes = np.array([ids.count(",") + 1 for _index, ids in lists], np.int64)
+        held = np.repeat(np.array([index for index, _ids in lists], np.int64), sizes)
+        at, sites = self._sites_of(owners)
         label = fields[0].label if fields else key
         return Facet(key, label, self._view.site, sites, held[at], list(indexes), former_values=former)
+
+
+@lru_cache(256)
+def _terms_query(vocabularies: tuple[int, ...]) -> PreparedRows:
+    """Like the next, this caches a query and never its result."""
+    return PreparedRows(Term.objects.filter(vocabulary__in=vocabularies).values_list("pk", "label", "aliases"))
+
+
+@lru_cache(256)
+def _owners_query(fields: tuple[int, ...], column: str) -> PreparedRows:
+    """Return the query for each value's owners: producers' ids, and sites' with a minus sign."""
+    owner = Coalesce("producer", 0, output_field=Site._meta.pk) - Coalesce("site", 0, output_field=Site._meta.pk)
+    return PreparedRows(
+        FieldValue.objects.filter(field__in=fields).order_by().values_list(column).annotate(ids=IdList(owner))
+    )
 
 
 def commonest(facet: Facet, tally: Tally, most: int | None) -> Counted:
