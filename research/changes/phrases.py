@@ -1,6 +1,6 @@
 """When a phrase first appeared on a site, and when it went."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db.models import Case, Q, When
@@ -28,7 +28,7 @@ class Trace:
         holds = Q(new__wording__words__contains=words)
         changes = visible_changes(viewer).filter(site=site, is_own=True)
         pages = set(changes.filter(holds).values_list("page", flat=True).distinct()[: MAX_CHANGES + 1])
-        rows = []
+        rows: list[Any] = []
         if pages:
             tests = {
                 "holds": holds,
