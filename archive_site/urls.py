@@ -4,7 +4,7 @@ from django.urls import include, path
 
 from archive_site import branding, health, metrics
 from core.languages import switch
-from dashboard.views import api_docs, archive_now, audit, coverage, exports, home, nominating, sharing, sites
+from dashboard.views import api_docs, archive_now, audit, coverage, exports, home, nominating, sharing, sites, twins
 
 handler400 = "archive_site.api.errors.bad_request"
 handler404 = "archive_site.api.errors.page_not_found"
@@ -29,7 +29,7 @@ urlpatterns = [
     path("staff/sites/", sites.site_list, name="site_list"),
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),
     path("staff/sites/<int:pk>/collections/", sharing.site_collections, name="site_collections"),
-    path("staff/twins/", sharing.twin_list, name="twins"),
+    path("staff/twins/", twins.twin_list, name="twins"),
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
     path("health", health.health, name="health"),
     path("metrics", metrics.metrics, name="metrics"),

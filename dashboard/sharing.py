@@ -1,9 +1,13 @@
 """What a move or a join opens and closes, read from the access decision before and after it is carried out."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
 from django.db.models import Q
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -11,6 +15,7 @@ from access.policy.decision import enterable_captures, listed
 from access.policy.effects import name_of
 from access.policy.viewers import PUBLIC, READING_ROOM
 from acquisition.models import Capture
+from collection.background.runs import Result, Run
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, require
 from collection.sites.merge import Merger
@@ -52,6 +57,27 @@ def move(site: Site, collection: Collection, actor: Actor, *, keep_listed: bool)
 
 def join_twin(twin: Site, home: Site, actor: Actor) -> Outcome:
     return _watched([home, twin], lambda: join(twin, home, actor)[1])
+
+
+def join_in_turn(run: Run) -> Result:
+    """Join each pair in a step of its own, but leave those that cannot be joined, or for which anything would close."""
+    pairs = run.arguments["pairs"]
+    for (ids,) in run.remaining(pairs, 1):
+        with run.step(1), suppress(ValidationError, PermissionDenied), transaction.atomic():
+            twin, home = (Site.objects.get(pk=pk) for pk in ids)
+            if not (run.actor and run.actor.is_active):
+                raise PermissionDenied
+            require_both(run.actor, twin.collection, home.collection)
+            if join_twin(twin, home, run.actor).closed:
+                transaction.set_rollback(True)
+            else:
+                run.memo["joined"] = run.memo.get("joined", 0) + 1
+    joined = run.memo.get("joined", 0)
+    message = ngettext("%d site is joined.", "%d sites are joined.", joined) % joined
+    if left := len(pairs) - joined:
+        text = ngettext("%d is left. Tick it alone to see why.", "%d are left. Tick one alone to see why.", left)
+        message += " " + text % left
+    return Result(message, reverse("twins"))
 
 
 def _watched(sites: list[Site], step: Callable[[], Merger]) -> Outcome:

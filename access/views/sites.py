@@ -21,6 +21,7 @@ from access.models import Permission
 from access.policy import permissions, staff_only
 from access.policy.effects import do_or_ask, name_of
 from access.policy.explanations import captures_with_standing, standing_of, standing_of_site
+from access.policy.listings import other_collections
 from access.policy.statements import statement_of
 from access.policy.withholding import set_withheld
 from acquisition.imports.reports import held_captures
@@ -104,6 +105,7 @@ def site_access(request: HttpRequest, pk: int) -> HttpResponse:
         "standing": standing_of_site(site),
         "permission": permissions.permission_of(site),
         "statement": statement_of(site),
+        "other_collections": other_collections(site),
         "policy": permissions.policy_in_words(site.collection),
         "parts": [(name, PARTS[name].title, form) for name, form in shown.items()],
         "page": page,

@@ -1,16 +1,13 @@
-"""A site in several collections: listing it, moving it, and joining twins."""
+"""A site in several collections: its panel, its page where it is listed, and listing or moving it."""
 
 from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
 from access.policy.decision import Condition, enterable_captures, visible_collections
 from access.policy.effects import name_of
@@ -23,14 +20,12 @@ from collection.permissions import Ability, Visitor, collections_for, require, s
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.scope import widened
 from collection.sites import listing_actions, moves, twins
-from core.web.confirmation import Group, Question, ask_first
+from core.web.confirmation import Question, ask_first
 from core.web.form_errors import errors_as_message
-from core.web.ids import id_in
 from dashboard import sharing
 from dashboard.pipeline import real_captures
 
 CAPTURES_SHOWN = 10
-MAX_JOINED = 50  # at a time, since each is tried out before the question is put
 
 
 def panel_of(site: Site, user: Visitor) -> dict[str, Any]:
@@ -172,67 +167,3 @@ def _separate(request: HttpRequest, site: Site) -> HttpResponse:
     listing_actions.keep_apart(site, signed_in(request))
     messages.success(request, _("The site is kept apart."))
     return redirect(site)
-
-
-def twin_list(request: HttpRequest) -> HttpResponse:
-    """List the twins in the collections that the user curates, and join those that are ticked."""
-    managed = collections_for(request.user, Ability.MANAGE)
-    if request.method == "POST":
-        with errors_as_message(request):
-            return _act_on_twins(request, Site.objects.filter(collection__in=managed))
-        return redirect(request.get_full_path())
-    page = Paginator(twins.pairs_in(managed), MAX_JOINED).get_page(request.GET.get("page"))
-    return render(request, "dashboard/twins.html", {"page": page})
-
-
-def _act_on_twins(request: HttpRequest, allowed: Any) -> HttpResponse:
-    ticked = list(dict.fromkeys(request.POST.getlist("pair")))
-    if not 0 < len(ticked) <= MAX_JOINED:
-        raise ValidationError(_("Tick from 1 to %d sites.") % MAX_JOINED)
-    allowed = allowed.select_related("collection", "producer")
-    pairs = []
-    for text in ticked:
-        twin, _dash, home = text.partition("-")
-        pairs.append(twins.Pair(*(get_object_or_404(allowed, pk=id_in(pk)) for pk in (twin, home))))
-    if request.POST.get("action") != "separate":
-        return _join(request, pairs)
-    with transaction.atomic():
-        for pair in pairs:
-            if not pair.twin.listing_of_id:
-                listing_actions.keep_apart(pair.twin, signed_in(request))
-    messages.success(request, _("They stay apart. You can still join them from a site's page."))
-    return redirect("twins")
-
-
-def _join(request: HttpRequest, pairs: list[twins.Pair]) -> HttpResponse:
-    back = pairs[0].home.get_absolute_url() if "from_site" in request.POST else reverse("twins")
-    effect = _(
-        "Each becomes one site, with all the captures, one record and the stricter of the owner's answers. The other "
-        "collection goes on listing it, with its own fields and frequency. This cannot be undone."
-    )
-    whole = sharing.Outcome()
-    joined, refused = [], []
-    with transaction.atomic():
-        for twin, home in pairs:
-            names = {"site": name_of(home), "home": home.collection, "other": twin.collection}
-            try:
-                outcome = sharing.join_twin(twin, home, signed_in(request))
-            except ValidationError as error:
-                refused.append(f"{names['site']}: {' '.join(error.messages)}")
-                continue
-            joined.append(_("%(site)s: at home in “%(home)s”, listed in “%(other)s”") % names)
-            prefix = f"{names['site']}: " if len(pairs) > 1 else ""
-            whole.opened += outcome.opened
-            whole.closed += outcome.closed
-            whole.gained += [prefix + line for line in outcome.gained]
-            whole.left_out += [prefix + line for line in outcome.left_out]
-        if not joined:
-            messages.error(request, " ".join(refused[:3]))
-            return redirect(back)
-        groups = [Group(_("Joined"), joined), Group(_("Cannot be joined"), refused, is_warning=True), *whole.groups()]
-        title = ngettext("Join %d pair of twins?", "Join %d pairs of twins?", len(joined)) % len(joined)
-        if page := ask_first(request, Question(title, effect, _("Join"), back, groups)):
-            transaction.set_rollback(True)
-            return page
-    messages.success(request, ngettext("%d site is joined.", "%d sites are joined.", len(joined)) % len(joined))
-    return redirect(back)

@@ -190,6 +190,7 @@ def test_the_access_page_names_only_the_collections_that_show_the_site(scene, ot
     assert "Second Shelf" not in scene.cast.client("reviewer").get(scene.site.get_absolute_url()).text
     launches.launch(other, None)
     assert '<a href="/collections/other/">Second Shelf</a>' in reader.get(address).text
+    assert "show the site: Second Shelf" in both.get(f"/staff/sites/{scene.site.pk}/access/").text
 
 
 def test_a_listing_is_taken_out_put_back_and_kept_apart(scene, other, both):
@@ -338,6 +339,16 @@ def test_today_offers_to_join_twins_and_nothing_is_lost_or_opened(scene, other, 
     assert listing.get_absolute_url() in both.get(twin.get_absolute_url()).text
     assert "captured twice" not in both.get("/staff/").text
     assert both.post("/staff/twins/", {"pair": pair}).status_code == 302  # a second press
+
+
+def test_many_are_joined_but_for_one_that_would_close(scene, other, both):
+    second = scene.add_site("http://second.example/")
+    stored_capture(second, {second.url: "Second"})
+    homes = [make.approved_site(other, site.url) for site in (scene.site, second)]
+    pairs = [f"{homes[0].pk}-{scene.site.pk}", f"{second.pk}-{homes[1].pk}"]  # the second into a draft
+    done = confirm(both.post("/staff/twins/", {"pair": pairs}), follow=True)
+    assert "1 site is joined. 1 is left." in done.text
+    assert (fresh(homes[0]).state, fresh(second).state, second.captures.count()) == ("merged", "approved", 1)
 
 
 def test_the_stricter_answer_wins_and_the_old_record_redirects(scene, cast, reader):
