@@ -1,10 +1,13 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.support import make
 from tests.support.routes import DECIDERS, SIGNED_IN, STAFF, Route, slug
 from tests.support.warcs import imported, response, warc
 
 
 def an_import(world):
+    if not world.collection.sites.filter(url="http://old.example/").exists():  # or another collection's is listed
+        make.approved_site(world.collection, "http://old.example/")
     return [imported(world.collection, warc(response("http://old.example/"))).pk]
 
 

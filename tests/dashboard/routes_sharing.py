@@ -14,7 +14,12 @@ def to_second(world):
 
 
 def listing(world):
-    return [make.listing(make.approved_site(second(), "http://listed.example/"), world.collection).pk]
+    """Its home is in a collection that is made for this one alone."""
+    found = world.collection.sites.exclude(listing_of=None).first()
+    if not found:
+        home = make.approved_site(create_collection(f"home-{world.slug}"), f"http://listed-{world.slug}.example/")
+        found = make.listing(home, world.collection)
+    return [found.pk]
 
 
 def into_twin(world):
