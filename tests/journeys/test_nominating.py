@@ -35,6 +35,7 @@ def test_a_public_nomination_goes_through_the_queue_to_an_approved_site(archive,
     visitor.get_by_role("button", name="Send the nomination").click()
     expect(visitor.get_by_text("Awaiting a decision")).to_be_visible()
 
+    page.get_by_role("link", name="Sites", exact=True).click()
     page.get_by_role("link", name="Nominations", exact=True).click()
     page.get_by_label("Placeholder, Penny").check()
     page.get_by_role("button", name="Return with question").click()  # is held back, and keeps the tick
