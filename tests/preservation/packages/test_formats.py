@@ -18,6 +18,7 @@ from access.replay.links import replay_path
 from acquisition.models import Capture, WarcFile
 from catalog.records.publication import publish_collection
 from collection.lifecycle import create_collection
+from collection.nominations.decisions import approve
 from core.atomic_write import draft_of
 from preservation.packages import bags
 from preservation.packages.request_keys import as_query
@@ -58,7 +59,10 @@ def test_a_second_capture_replays_whole_in_an_empty_archive(twice, replay, tmp_p
     for file in WarcFile.objects.all():  # nothing of the first archive can help from here on
         (settings.CAPTURES_DIR / file.name).unlink()
     Capture.objects.update(withheld=True)
-    source = warcs.imported(elsewhere := create_collection("elsewhere"), wacz.read_bytes(), "second.wacz")
+    elsewhere = create_collection("elsewhere")
+    own = make.nominated_site(elsewhere, first.site.url)
+    approve(own.nominations.all(), None, apart=True)  # or the files would go to the first collection's site
+    source = warcs.imported(elsewhere, wacz.read_bytes(), "second.wacz")
     assert source.problems == [] and not source.files.filter(resources__is_orphan=True)
     publish_collection(elsewhere, None)
     for path, reply in server.pages.items():
