@@ -100,6 +100,7 @@ def test_a_second_capture_plays_after_a_rebuild_and_in_another_archive(collectio
         (settings.CAPTURES_DIR / file.name).unlink()
     Capture.objects.update(withheld=True)
     elsewhere = create_collection("elsewhere")
+    make.approved_site(elsewhere, first.site.url)  # of its own, as in another archive
     assert warcs.imported(elsewhere, wacz.read_bytes(), "second.wacz").problems == []
     publish_collection(elsewhere, None)
     assert elsewhere.sites.count() == 1

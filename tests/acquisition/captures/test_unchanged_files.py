@@ -103,6 +103,7 @@ def test_imported_elsewhere_it_waits_for_the_very_version_that_it_names(site, pa
     paper.body += b"\n"
     first, second = make.capture(site), make.capture(site)
     other = create_collection("other", "Other")
+    make.approved_site(other, site.url)  # of its own, as in another archive
     for capture, is_orphan in ((old, False), (second, True)):
         imported(other, (settings.CAPTURES_DIR / capture.files.get().name).read_bytes())
         row = Resource.objects.filter(capture__site__collection=other, url__endswith=".pdf").latest("pk")
