@@ -14,6 +14,7 @@ from collection.models import Site
 
 _OF_ONE_CAPTURE = (
     *(Condition.OPEN, Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.SIGNED_IN),
+    *(Condition.UNLISTED, Condition.RESTRICTED_ELSEWHERE),
     *(Condition.TOO_RECENT, Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE),
     *(Condition.EMBARGOED_ELSEWHERE, Condition.ERASED, Condition.DARK_AT_HOME),
 )

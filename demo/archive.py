@@ -19,7 +19,7 @@ from demo.datasets import add_datasets
 from demo.notification import add_notification, settle_access
 from demo.preservation import add_package, add_preservation
 from demo.schedule import add_agent, add_schedule
-from demo.sharing import add_shared_site
+from demo.sharing import add_shared_site, add_unlisted_link
 from demo.staff import add_reports, add_staff
 from demo.web import DemoSite
 
@@ -60,6 +60,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     index_all()  # or the first searches would find nothing
     add_datasets(collection)
     add_reports(collection)
+    add_unlisted_link()
 
 
 def _listed(sites: list[DemoSite]) -> list[DemoSite]:

@@ -58,6 +58,12 @@ async function describePage() {
     const response = await fetch(`${prefix}static/banner/${page.timestamp}/${page.url}`, { headers });
     const html = await response.text();
     if (!response.ok || page.url !== described) return;
+    // An unlisted link may have the page in another of its captures.
+    const onward = new DOMParser().parseFromString(html, "text/html").getElementById("onward")?.getAttribute("href");
+    if (onward) {
+      described = "";
+      return frame.contentWindow.location.replace(onward.replace(/\d+/, "$&mp_") + page.hash);
+    }
     banner.innerHTML = html;
     showFold();
     frame.hidden = Boolean(banner.querySelector(".absent"));

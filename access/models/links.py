@@ -49,7 +49,7 @@ class SharedPage(models.Model):
     """One pasted address, and its capture.
 
     Archived scripts can read the address at which they are replayed. So that holds the page's own key, which opens
-    its one capture, and never the link's.
+    its one capture and leads on to the link's others of that site, and never the link's key.
     """
 
     link = models.ForeignKey(UnlistedLink, models.CASCADE, related_name="pages")

@@ -28,7 +28,7 @@ Ids = Unpacked | list[int]
 _MANY = 3000  # closed captures, from which it is quicker to read all captures than to look up their sites'
 _FEW_SITES = 5000  # in collections that are not launched
 _BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)
-_MARKED = (Condition.WITHHELD, Condition.SIGNED_IN)
+_MARKED = (Condition.WITHHELD, Condition.SIGNED_IN, Condition.UNLISTED)
 _SLOW = (*_BY_SPAN, Condition.TOO_RECENT, *_MARKED)
 # A queryset cannot join on a range. CROSS JOIN makes SQLite take the tables in this order.
 _SPANNED = """

@@ -100,7 +100,7 @@ def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
 def datable_captures(viewer: Viewer) -> QuerySet[Capture]:
     """Return the captures whose dates a record gives: a restricted site's too, but none withheld or taken down."""
     own = closing_rules(viewer)
-    hiding = (Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.SIGNED_IN, Condition.TAKEN_DOWN)
+    hiding = (*rules.per_capture_rules(""), Condition.TAKEN_DOWN)
     return Capture.objects.filter(none_of(own[reason] for reason in hiding))
 
 
@@ -177,16 +177,20 @@ def behind_closed_fronts(site_ids: Iterable[int], viewer: Viewer = PUBLIC) -> se
 def by_link(closing: Rules, via: str) -> Rules:
     """Return the rules for whoever has an unlisted link to a capture. `via` leads to the capture.
 
-    The link stands in for the launch and for publishing a draft, and for nothing else. It does not undo a withdrawal,
-    or open what a site keeps behind a password.
+    The link stands in for the launch, for publishing a draft and for opening an unlisted capture, and for nothing else.
+    It does not undo a withdrawal, or open what a site keeps behind a password or a curator has restricted elsewhere.
     """
     if Condition.UNPUBLISHED not in closing:
         return closing
     is_withdrawn = Q(**{f"{via}site__record__state": "withdrawn"})
     has_password = Q(**{f"{via}site__password__method": SitePassword.Method.BASIC})
     unshown = closing[Condition.UNPUBLISHED] | closing[Condition.DARK]
-    others = {reason: test for reason, test in closing.items() if reason != Condition.DARK}
-    return others | {Condition.UNPUBLISHED: is_withdrawn | (has_password & unshown)}
+    is_restricted = closing[Condition.RESTRICTED_ELSEWHERE] & (unshown | closing[Condition.UNLISTED])
+    others = {reason: test for reason, test in closing.items() if reason not in (Condition.DARK, Condition.UNLISTED)}
+    return others | {
+        Condition.UNPUBLISHED: is_withdrawn | (has_password & unshown),
+        Condition.RESTRICTED_ELSEWHERE: is_restricted,
+    }
 
 
 def _allowed(viewer: Viewer, via: str, closing: Rules) -> Q:

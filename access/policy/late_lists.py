@@ -114,7 +114,8 @@ def _on_hosts_of(site_ids: list[int], captures: QuerySet[Capture]) -> set[int]:
 
 
 def _holding_pages_of(site_ids: list[int], captures: QuerySet[Capture]) -> set[int]:
-    ranges = list(Span.objects.filter(site__in=among(site_ids)).values_list("low", "high"))
+    spans = Span.objects.filter(site__in=among(site_ids)).exclude(kind=Span.Kind.OVERRIDE)
+    ranges = list(spans.values_list("low", "high"))
     rows = Resource.objects.values_list("capture", flat=True).distinct()
     holding = {pk for some in batches(ranges, MAX_RANGES) for pk in rows.filter(in_ranges(some))}
     return set(ids_of(captures.filter(pk__in=among(holding))))

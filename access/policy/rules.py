@@ -57,10 +57,12 @@ class Condition(TextChoices):
     TEST = "test", _("it is a test capture")
     WITHHELD = "withheld", _("the capture is withheld")
     SIGNED_IN = "signed-in", _("it was made signed in, and no curator has opened it")
+    UNLISTED = "unlisted", _("it was made for an unlisted link, and no curator has opened it")
     TOO_RECENT = "too-recent", _("it is within a rolling embargo")
     TAKEN_DOWN = "taken-down", _("it is taken down")
     OWNER_ELSEWHERE = "owner-elsewhere", _("its owner's answer for another site covers it")
     EMBARGOED_ELSEWHERE = "embargoed-elsewhere", _("an embargo on another site covers it")
+    RESTRICTED_ELSEWHERE = "restricted-elsewhere", _("a curator has restricted another site that covers it")
     ERASED = "erased", _("its pages are erased")
 
     # Of a site's captures together.
@@ -203,11 +205,13 @@ def capture_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
 def per_capture_rules(via: str) -> Rules:
     """Return the rules that close a capture as a whole. They are not told of any URL, so they cannot depend on one."""
     capture = _Path(via)
+    for_link = capture(is_single_page=True, signed_in=False)
     return {
         Condition.UNFINISHED: ~capture(state=Capture.State.FINISHED),
         Condition.TEST: capture(is_test=True),
         Condition.WITHHELD: capture(withheld=True),
-        Condition.SIGNED_IN: capture(staff_only=True),
+        Condition.SIGNED_IN: capture(staff_only=True) & ~for_link,
+        Condition.UNLISTED: capture(staff_only=True) & for_link,
     }
 
 
@@ -230,7 +234,7 @@ def _per_url_rules(viewer: Viewer, via: str, key: str, at: str, midnight: dateti
     )
     of_other_sites = closing.exclude(site=OuterRef(f"{via}site"))
     is_running = Q(embargo_until__gt=midnight.date()) | Q(embargo_days__gt=DaysBetween(Value(midnight), OuterRef(at)))
-    return {
+    rules = {
         Condition.TOO_RECENT: Q(
             *(_binds(viewer, holder) & _Path(holder)(embargo_days__gt=age) for holder in holders), _connector=Q.OR
         ),
@@ -238,6 +242,10 @@ def _per_url_rules(viewer: Viewer, via: str, key: str, at: str, midnight: dateti
         Condition.OWNER_ELSEWHERE: Q(Exists(of_other_sites.filter(kind=Span.Kind.ANSWER)), ~Exists(opening)),
         Condition.EMBARGOED_ELSEWHERE: Q(Exists(of_other_sites.filter(is_running, kind=Span.Kind.EMBARGO))),
     }
+    if viewer.shared is not None:  # pasting its address must be no way round a restriction
+        restricting = of_other_sites.filter(kind=Span.Kind.OVERRIDE)
+        rules[Condition.RESTRICTED_ELSEWHERE] = Q(Exists(restricting), ~Exists(opening))
+    return rules
 
 
 def embargo_days(viewer: Viewer) -> Func:

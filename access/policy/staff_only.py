@@ -1,4 +1,4 @@
-"""A capture that signed in is for staff alone, until a curator opens it."""
+"""A capture that signed in, or that was made for an unlisted link, stays closed until a curator opens it."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -20,6 +20,8 @@ def open_capture(capture: Capture, actor: Actor) -> None:
     capture.staff_only = False
     if Capture.objects.filter(pk=capture.pk, staff_only=True).update(staff_only=False):
         text = _("The capture of %s, which was made signed in, is no longer for staff only") % moment(capture.at)
+        if locked.is_unlisted:
+            text = _("The capture of %s is no longer only for its unlisted link") % moment(capture.at)
         note([capture.site_id], actor, "opened", text)
         access_changed.send(Capture, site_ids=[capture.site_id], actor=actor)
 

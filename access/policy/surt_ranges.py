@@ -133,7 +133,7 @@ def takedown_spans(takedown: Takedown, ranges: Iterable[Keys]) -> list[Span]:
 
 def refresh_sites(site_ids: Iterable[int]) -> None:
     """Rebuild these sites' spans after a change of permission, seeds, profile or policy. Call it in a transaction."""
-    speaking = Q(answer__in=[Answer.REFUSED, Answer.READING_ROOM]) | Q(override__gt=Level.STAFF) | _EMBARGOED
+    speaking = Q(answer__in=[Answer.REFUSED, Answer.READING_ROOM]) | Q(override__isnull=False) | _EMBARGOED
     for batch in batches(site_ids):
         permissions = Permission.objects.filter(speaking, site__in=batch).select_for_update(of=["self"])
         permissions = permissions.filter(site__merged_into=None)  # the kept site speaks for a merged one
@@ -146,9 +146,10 @@ def refresh_sites(site_ids: Iterable[int]) -> None:
 
 
 def add_missing() -> None:
-    """Give spans to the embargoes that were stored without any. Call it inside a transaction."""
+    """Give spans to the embargoes and overrides that were stored without any. Call it inside a transaction."""
     lacking = Permission.objects.filter(_EMBARGOED).exclude(site__spans__kind=Span.Kind.EMBARGO)
-    refresh_sites(list(lacking.values_list("site", flat=True)))
+    overridden = Permission.objects.exclude(override=None).exclude(site__spans__kind=Span.Kind.OVERRIDE)
+    refresh_sites({pk for each in (lacking, overridden) for pk in each.values_list("site", flat=True)})
 
 
 def reach_further(site_ids: Iterable[int]) -> bool:
@@ -161,7 +162,7 @@ def _of_permission(permission: Permission) -> Iterator[Span]:
     site = permission.site
     override = permission.override or Level.STAFF
     keys = set(owned_by(site))
-    if override:
+    if permission.override is not None:
         yield from _spans(keys, kind=Span.Kind.OVERRIDE, site=site, level=override)
     if permission.answer in (Answer.REFUSED, Answer.READING_ROOM) and override < Level.PUBLIC:
         closed = permission.answer == Answer.REFUSED and site.collection.policy != Collection.Policy.LEGAL_DEPOSIT

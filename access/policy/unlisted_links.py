@@ -33,6 +33,16 @@ def viewer_by_page_key(key: str, level: int) -> Viewer | None:
     )
 
 
+def neighbours_of(key: str) -> dict[int, str]:
+    """Return, by capture, the keys of the other pages that a page's link has from the same site.
+
+    Other sites' are left out, so that one site's scripts learn nothing of what else the link holds.
+    """
+    page = SharedPage.objects.select_related("capture").get(key=key)
+    pages = page.link.pages.filter(capture__site=page.capture and page.capture.site_id, public_only=page.public_only)
+    return dict(pages.exclude(key=key).values_list("capture", "key"))
+
+
 def shown_by(link: UnlistedLink, level: int) -> set[int]:
     """Return the ids of the captures that a link lists for someone at this level."""
     pages = SharedPage.objects.filter(link=link, link__revoked_at=None).exclude(capture=None)
@@ -50,14 +60,22 @@ def open_at_front(viewer: Viewer, capture_ids: Iterable[int]) -> set[int]:
 
 def conditions_of(link: UnlistedLink) -> dict[int, Condition]:
     """Return, by capture, the first thing that keeps its entry page from a member of the public who has the link."""
-    usual = entry_rules(PUBLIC) | {Condition.ERASED: Q(entry_page__is_erased=True)}
+    erased = {Condition.ERASED: Q(entry_page__is_erased=True)}
+    shared = by_link(entry_rules(Viewer(shared=frozenset())), "")
     conditions: dict[int, Condition] = {}
-    for public_only, closing in ((True, usual), (False, by_link(usual, ""))):
+    for public_only, closing in ((True, entry_rules(PUBLIC) | erased), (False, shared | erased)):
         captures = Capture.objects.filter(shared_pages__link=link, shared_pages__public_only=public_only)
         cases = (When(test, then=Value(reason.value)) for reason, test in closing.items())
         rows = captures.values_list("pk", Case(*cases, default=Value(Condition.OPEN.value)))
         conditions |= {pk: Condition(reason) for pk, reason in rows}
     return conditions
+
+
+def share_alongside(capture: Capture, new_id: int) -> None:
+    """Add a page's new capture to the working links that have its earlier one."""
+    pages = capture.shared_pages.filter(link__revoked_at=None).exclude(link__pages__capture=new_id)
+    for page in list(pages):
+        page.link.pages.create(url=page.url, site_id=page.site_id, capture_id=new_id, public_only=page.public_only)
 
 
 @transaction.atomic

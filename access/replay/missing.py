@@ -5,12 +5,13 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
+from access.policy.unlisted_links import neighbours_of
 from access.problem_reports import report_link
 from access.replay.links import replay_path
 from access.replay.lookup import dead_end, nearest, versions
 from access.replay.referrers import referring_resource
 from access.replay.request import Wanted
-from access.replay.responses import page
+from access.replay.responses import page, redirect
 from crawler.urls import origin_of, target_of
 
 DATES_OFFERED = 3  # on each side of the wanted time
@@ -18,7 +19,8 @@ MAX_STEPS_UP = 6
 
 
 def missing(wanted: Wanted) -> HttpResponse:
-    return page("access/replay/missing.html", offers(wanted), 404)
+    context = offers(wanted)
+    return redirect(context["onward"]) if context.get("onward") else page("access/replay/missing.html", context, 404)
 
 
 def nothing_here(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -28,7 +30,7 @@ def nothing_here(request: HttpRequest, exception: Exception) -> HttpResponse:
 def offers(wanted: Wanted) -> dict[str, Any]:
     """Return other dates of the page itself, or else of the nearest page above it, and a way to report it."""
     if wanted.shared_key:
-        return {"url": wanted.url, "is_shared": True}
+        return {"url": wanted.url, "is_shared": True, "onward": _onward(wanted)}
     context: dict[str, Any] = {"url": wanted.url, "alone": wanted.viewer.only_capture}
     anywhere = replace(wanted, viewer=replace(wanted.viewer, only_capture=None))
     for url in _upwards(wanted.url):
@@ -43,6 +45,17 @@ def offers(wanted: Wanted) -> dict[str, Any]:
     if leading_here := referring_resource(wanted):
         context["report"] = report_link(leading_here.capture_id, wanted.url)
     return context
+
+
+def _onward(wanted: Wanted) -> str:
+    """Return the address of a page that an unlisted link has in another of its captures, or ""."""
+    keys = neighbours_of(wanted.shared_key)
+    shared = None if wanted.viewer.shared is None else frozenset(keys)
+    others = replace(wanted, viewer=replace(wanted.viewer, only_capture=None, shared=shared))
+    found = nearest(others) if keys else None
+    if not found or found.capture_id not in keys or dead_end(others, found):
+        return ""
+    return replay_path(found.at, wanted.url, alone=keys[found.capture_id])
 
 
 def _upwards(url: str) -> list[str]:

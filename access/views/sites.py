@@ -161,12 +161,15 @@ def open_capture(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.MANAGE, captures=pk)
     capture = get_object_or_404(site.captures, pk=pk)
     documents = capture.resources.filter(status=200).exclude(mime__regex="^(image|font)/|css|script")
+    effect = gettext(
+        "It was made signed in, so it shows what the site shows to that account, with the account's name. It opens "
+        "at once to everyone who may see the site, and they may copy it. Make sure that the owner agrees."
+    )
+    if capture.is_unlisted:
+        effect = gettext("It opens at once to everyone who may see the site, and they may copy it.")
     question = Question(
         gettext("Open this capture?"),
-        gettext(
-            "It was made signed in, so it shows what the site shows to that account, with the account's name. It opens "
-            "at once to everyone who may see the site, and they may copy it. Make sure that the owner agrees."
-        ),
+        effect,
         gettext("Open the capture"),
         capture.get_absolute_url(),
         [

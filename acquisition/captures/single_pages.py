@@ -17,10 +17,11 @@ PRIORITY = 5  # someone is watching, and it is soon done
 
 
 @transaction.atomic
-def capture_page(site: Site, url: str, actor: Actor) -> int:
+def capture_page(site: Site, url: str, actor: Actor, *, is_unlisted: bool) -> int:
     """Request a capture of the page and return its id, or raise ValidationError with the reason.
 
     The site's exclusions, delay and robots.txt policy apply. A request for the page that has not begun serves again.
+    An unlisted capture does not open with its site: it waits for a curator.
     """
     lock_sites([site.pk])
     if hold := Holds(by_hand=True, inactive_too=True).among([site.pk]).get(site.pk):
@@ -39,9 +40,10 @@ def capture_page(site: Site, url: str, actor: Actor) -> int:
     )
     capture = build_capture(site, frozen, actor, priority=PRIORITY)
     waiting = site.captures.filter(state=Capture.State.WAITING, attempt=0, is_single_page=True)
-    if same := waiting.filter(crawl_settings=capture.crawl_settings).first():
+    if same := waiting.filter(crawl_settings=capture.crawl_settings, staff_only=is_unlisted).first():
         return same.pk
     capture.is_single_page = True
+    capture.staff_only = is_unlisted
     capture.save()
     enqueue_on_commit("acquisition.tasks.wake_dispatcher")
     return capture.pk

@@ -66,7 +66,7 @@ class Capture(Tracked):
     is_kept = models.BooleanField(default=False)  # a test that is not to be discarded
     withheld = models.BooleanField(default=False)
     signed_in = models.BooleanField(default=False)  # it holds what the site shows to a member
-    staff_only = models.BooleanField(default=False)  # for that reason, until a curator opens it
+    staff_only = models.BooleanField(default=False)  # for that reason, or see `is_unlisted`, until a curator opens it
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     requested_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
@@ -129,6 +129,11 @@ class Capture(Tracked):
     def is_imported(self) -> bool:
         """Return whether another tool made it. If so it has no settings, log or folder; its files are in `imports`."""
         return not self.crawl_settings
+
+    @property
+    def is_unlisted(self) -> bool:
+        """Return whether it is a page of a published site that, for readers, only an unlisted link opens."""
+        return self.staff_only and self.is_single_page and not self.signed_in
 
     @property
     def is_under_way(self) -> bool:

@@ -54,7 +54,7 @@ def badge_of(capture: Capture) -> Badge:
     elif capture.state == Capture.State.FINISHED and capture.is_imported:
         badge = badge._replace(text=str(_("Imported")))
     if capture.staff_only and capture.state == Capture.State.FINISHED:
-        badge = Badge(_("%s, staff only") % badge.text, "busy")
+        badge = Badge((_("%s, unlisted") if capture.is_unlisted else _("%s, staff only")) % badge.text, "busy")
     if capture.withheld:
         badge = Badge(_("%s, withheld") % badge.text, "bad")
     return badge._replace(text=_("Test: %s") % badge.text.lower()) if capture.is_test else badge

@@ -83,6 +83,8 @@ def _recent_rows(capture: Capture) -> QuerySet[Resource]:
     """Return the last similar capture's rows that have a payload which a revisit may refer to."""
     # A revisit names its original, so a capture that readers may see must not lean on one that signed in.
     earlier = _sources().filter(site=capture.site_id, signed_in=capture.signed_in).order_by("-pk").values("pk")
+    if not capture.staff_only:  # nor on an unlisted one
+        earlier = earlier.filter(staff_only=False)
     same = {f"crawl_settings__{name}": capture.crawl_settings[name] for name in ("scope", "max_hops")}
     alike = earlier.filter(halt="", **same)
     rows = Resource.objects.filter(capture=Coalesce(Subquery(alike[:1]), Subquery(earlier[:1])), size__gt=0)

@@ -29,7 +29,7 @@ class SharedPageSerializer(serializers.Serializer):
     is_one_page = serializers.BooleanField(help_text="False for a whole site.")
     site = serializers.SerializerMethodField()
     capture = serializers.SerializerMethodField()
-    replay_url = serializers.CharField(help_text="An unlisted link to this capture alone, once it is open.")
+    replay_url = serializers.CharField(help_text="An unlisted link to this capture, once it is open.")
 
     def get_site(self, entry: Entry) -> int | None:
         return entry.page.site_id if entry.is_own else None

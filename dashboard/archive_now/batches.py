@@ -17,9 +17,8 @@ from collection.models import Collection
 from collection.permissions import Ability, Visitor, collections_for
 from collection.timeline import Actor, note
 from dashboard.archive_now.pasted import Pasted
-from dashboard.archive_now.placing import Placer
+from dashboard.archive_now.placing import GENERAL, Placer
 
-GENERAL = "archived-pages"  # the short name of the collection for pages that belong to no theme
 SAME_PRESS = timedelta(minutes=5)
 _NEEDS_PERMISSION = (Collection.Policy.OPT_IN, Collection.Policy.LEGAL_DEPOSIT)
 
@@ -43,24 +42,11 @@ def default_collection(user: User | None) -> Collection | None:
         return general
     if (not user or user.is_superuser) and not Collection.objects.filter(slug=GENERAL).exists():
         return None
-    last = UnlistedLink.objects.filter(created_by=user, collection__in=own).order_by("pk").last()
-    if chosen := last.collection if last else own.first():
+    sharing = own.filter(policy=Collection.Policy.OPEN) or own  # where a link works at once
+    last = UnlistedLink.objects.filter(created_by=user, collection__in=sharing).order_by("pk").last()
+    if chosen := last.collection if last else sharing.first():
         return chosen
     raise ValidationError({"collection": _("You have no open collection to add pages to.")})
-
-
-def public_at_once(urls: list[str], collection: Collection | None, user: User) -> list[str]:
-    """Return the addresses that would widen what a published record stands for. The pages ask before that."""
-    collection = collection or default_collection(user) or usable_by(user).first()
-    if not collection:
-        return []
-    placer = Placer(collection, usable_by(user), user)
-    return [url for url in map(placer.meant_by, urls) if placer.joins_published(url)]
-
-
-def front_of(page: SharedPage) -> str:
-    """Return the address that widening a page would add, or ""."""
-    return Placer(page.link.collection, usable_by(None), None).front_for(page)
 
 
 @transaction.atomic
@@ -141,8 +127,12 @@ def _just_made(urls: list[str], collection: Collection, actor: Actor) -> Unliste
     return None
 
 
-def _make_general() -> Collection:
-    """Make the general collection. It is open, unless every other collection needs owners' permission."""
+def general_policy() -> str:
+    """Return the policy for a new general collection: open, unless every other one needs owners' permission."""
     policies = list(Collection.objects.order_by("pk").values_list("policy", flat=True))
     is_strict = bool(policies) and all(policy in _NEEDS_PERMISSION for policy in policies)
-    return create_collection(GENERAL, _("Archived pages"), policy=policies[0] if is_strict else "")
+    return policies[0] if is_strict else Collection.Policy.OPEN
+
+
+def _make_general() -> Collection:
+    return create_collection(GENERAL, _("Archived pages"), policy=general_policy())

@@ -7,8 +7,18 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection
-from dashboard.archive_now.batches import default_collection, usable_by
+from dashboard.archive_now.batches import default_collection, general_policy, usable_by
 from dashboard.archive_now.pasted import Pasted, read_addresses
+
+_WAITS: dict[str, Any] = {
+    Collection.Policy.OPT_OUT: _("its links stay closed until owners have had their days of notice"),
+    Collection.Policy.OPT_IN: _("its links stay closed until owners agree"),
+    Collection.Policy.LEGAL_DEPOSIT: _("its links open only in the reading room, unless owners agree"),
+}
+
+
+def _label(title: object, policy: str) -> str:
+    return f"{title}: {_WAITS[policy]}" if policy in _WAITS else str(title)
 
 
 class ArchiveNowForm(forms.Form):
@@ -26,16 +36,27 @@ class ArchiveNowForm(forms.Form):
     )
 
     def __init__(self, user: User, data: Any, slug: str) -> None:
-        """`slug` names the collection that the person came from."""
+        """`slug` names the collection that the person came from.
+
+        If links do not work at once there, `warning` says so, and `instead` is one where they do: its slug and title.
+        """
         super().__init__(data)
         field: Any = self.fields["collection"]
         field.queryset = usable_by(user).filter(closed_at=None)
         field.empty_label = None
+        field.label_from_instance = lambda each: _label(each, each.policy)
+        self.warning = ""
+        self.instead: tuple[str, str] | None = None
         with suppress(ValidationError):
             default = default_collection(user)
             field.initial = field.queryset.filter(slug=slug).first() or default
             if not default:
-                field.empty_label = _("Archived pages (a new collection)")
+                field.empty_label = _label(_("Archived pages (a new collection)"), general_policy())
+            default = default or Collection(title=_("Archived pages"), policy=general_policy())
+            offered = field.initial or default
+            if offered.policy in _WAITS and not data:
+                self.warning = _label(offered.title, offered.policy)
+                self.instead = None if default.policy in _WAITS else (default.slug, str(default.title))
         if not field.queryset.exists():
             field.widget = forms.HiddenInput()
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from django.core.exceptions import ValidationError
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from access.models import Answer, Permission, SharedPage
+from access.models import Answer, Level, Permission, SharedPage
 from access.policy import permissions
 from acquisition.captures.on_demand import capture_one
 from acquisition.captures.single_pages import capture_page
@@ -31,6 +31,7 @@ from crawler.urls import origin_of, target_of
 
 _INDEX_PAGE = re.compile(r"/(index|default)\.(s?html?|php|aspx?)$", re.IGNORECASE)
 _NARROW = ("page", "file")
+GENERAL = "archived-pages"  # the short name of the collection for pages that belong to no theme
 _RESTRICTING = (Answer.REFUSED, Answer.READING_ROOM)
 
 
@@ -63,13 +64,6 @@ class Placer:
         home = self._home_of(page.url) if page.url else None
         return home.url if home else ""
 
-    def joins_published(self, url: str) -> bool:
-        """Return whether an address would be added to a published site of single pages, and so be public too."""
-        gathering = self._gathering(self._home_of(url))
-        if not (gathering and gathering.published_at) or self._best(duplicates_of(url, self._open)):
-            return False
-        return self.is_front(url) or not self._covering(url)
-
     def place(self, page: SharedPage) -> None:
         """Set the page's site and capture. Raise ValidationError if it cannot be captured; it may then have a site."""
         home = self._home_of(page.url)
@@ -78,10 +72,14 @@ class Placer:
         site = self._seeded(page.url)
         if site and site != gathering:
             is_whole = _begins_at(site, page.url, is_front)
-            if is_whole and site.collection_id != self._collection.pk:  # so it is listed here too
+            is_elsewhere = site.collection_id != self._collection.pk
+            if is_whole and is_elsewhere and self._collection.slug != GENERAL:  # so it is listed here too
                 site = decisions.add(self._collection, Proposal(page.url, profile=profile_of(site)), self._actor)
         elif is_front:
-            site = self._widen(gathering, page.url) if gathering else self._add_site(page.url)
+            if gathering and not gathering.published_at:  # else the whole site would be public unasked
+                site = self._widen(gathering, page.url)
+            else:
+                site = self._add_site(page.url)
             is_whole = True
         else:
             site = site or self._covering(page.url) or self._gather(page, home, gathering)
@@ -91,7 +89,7 @@ class Placer:
         if is_whole:
             page.capture_id = capture_one(site, self._actor)
         else:
-            page.capture_id = capture_page(site, page.url, self._actor)
+            page.capture_id = capture_page(site, page.url, self._actor, is_unlisted=bool(site.home.published_at))
 
     def _home_of(self, url: str) -> SiteAddress | None:
         """Return the front page of a page's host or account. A short link's host is not its owner's."""
@@ -133,7 +131,8 @@ class Placer:
     def _gather(self, page: SharedPage, home: SiteAddress | None, site: Site | None) -> Site:
         """Make the page a seed of the site that gathers its neighbours, or of a new one, which has no schedule."""
         if site:
-            if site.seeds.count() < MAX_SEEDS and not site.collection.seeds.filter(key=seed_key(page.url)).exists():
+            has_room = site.seeds.count() < MAX_SEEDS and not site.published_at  # whose seeds are public
+            if has_room and not site.collection.seeds.filter(key=seed_key(page.url)).exists():
                 add_seed(site, page.url, self._actor)
             return site
         proposal = Proposal(
@@ -156,9 +155,9 @@ class Placer:
         return site
 
     def _pass_on_answers(self, home: SiteAddress | None, site: Site) -> None:
-        """Restrict a new site as its owner has restricted their other pages, in a collection that cannot take more.
+        """Restrict a new site as the owner or a curator has restricted the pages that were pasted from there before.
 
-        Those answers reach only the addresses that they were given for.
+        Those restrictions reach only the addresses that they were given for.
         """
         if not home or site.listing_of_id:
             return
@@ -166,8 +165,10 @@ class Placer:
         answer = next((each for each in _RESTRICTING if others.filter(answer=each).exists()), None)
         if answer:
             permissions.record_answer([site.pk], answer, self._actor, source=_("The answer for other pages there"))
-        if until := others.aggregate(until=Max("owner_embargo_until"))["until"]:
-            permissions.set_owner_embargo([site.pk], until, self._actor)
+        if strictest := others.filter(override__lt=Level.PUBLIC).order_by("override").first():
+            permissions.set_override([site.pk], strictest.override, _("As for other pages there"), self._actor)
+        for other in others:
+            permissions.keep_longer_embargoes(permissions.permission_of(site), other, self._actor)
 
     def _widen(self, site: Site, url: str) -> Site:
         """Turn a site of single pages into the whole site, which keeps their captures and their owner's answer."""

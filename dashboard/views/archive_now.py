@@ -16,15 +16,14 @@ from django.views.decorators.http import require_POST
 
 from access.filters import LinkFilters
 from access.models import SharedPage, UnlistedLink
-from access.policy import unlisted_links
+from access.policy import staff_only, unlisted_links
 from access.policy.viewers import level_of
 from acquisition.models import Capture
 from acquisition.worker.presence import idle_queues
 from catalog.models import Record
 from catalog.records.front_pages import NO_PAGE, read_front_pages
 from catalog.views.publication import publish_chosen
-from collection.models import Collection
-from collection.permissions import Ability, abilities, require, signed_in
+from collection.permissions import Ability, Visitor, abilities, collections_for, require, signed_in
 from core.languages.choice import translated
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
@@ -63,8 +62,7 @@ def archive_now(request: HttpRequest) -> HttpResponse:
         pasted = form.cleaned_data["addresses"]
         collection = form.cleaned_data["collection"]
         with errors_on(form):
-            asking = _ask_if_public(request, pasted.urls, collection, request.get_full_path())
-            return asking or redirect(batches.archive_now(pasted, collection, user))
+            return redirect(batches.archive_now(pasted, collection, user))
     latest = _summarised(batches.links_for(user).filter(created_by=user)).order_by("-pk")[:LINKS_SHOWN]
     return render(request, "dashboard/archive_now/form.html", {"form": form, "latest": latest})
 
@@ -92,6 +90,7 @@ def link_page(request: HttpRequest, pk: int) -> HttpResponse:
         "no_workers": under_way and idle_queues(),
         # Not while the captures arrive, or the plan would change between the question and its answer.
         "may_publish": Ability.CATALOGUE in can and is_unpublished and not is_live,
+        "unlisted": len(_unlisted(link, request.user)),
         "may_launch": Ability.MANAGE in can and not link.collection.launched_at,
     }
     return render(request, "dashboard/archive_now/link_page.html", context)
@@ -103,9 +102,6 @@ def change_link(request: HttpRequest, pk: int) -> HttpResponse:
     link = _link_for(request, pk)
     action = "widen" if "widen" in request.POST else "again"
     page = get_object_or_404(link.pages, pk=id_in(request.POST.get(action, "")) or 0)
-    front = action == "widen" and batches.front_of(page)
-    if front and (asking := _ask_if_public(request, [front], link.collection, link.get_absolute_url())):
-        return asking
     with errors_as_message(request):
         if action == "again":
             batches.try_again(page, signed_in(request))
@@ -114,27 +110,36 @@ def change_link(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(link)
 
 
-def _ask_if_public(
-    request: HttpRequest, urls: list[str], collection: Collection | None, cancel_url: str
-) -> HttpResponse | None:
-    public = batches.public_at_once(urls, collection, signed_in(request))
-    if not public:
-        return None
-    question = Question(
-        gettext("Add to a published site?"),
-        gettext("Other pages from the same place are published. What you add to them becomes public too."),
-        gettext("Archive and publish"),
-        cancel_url,
-        [Group(gettext("Public once captured"), public, is_warning=True)],
-    )
-    return ask_first(request, question)
-
-
 @require_POST
 def publish_link(request: HttpRequest, pk: int) -> HttpResponse:
     link = _link_for(request, pk)
     require(request.user, Ability.CATALOGUE, link.collection)
+    if "unlisted" in request.POST:
+        return _open_unlisted(request, link)
     return publish_chosen(request, link.collection, _records_of(link), link.get_absolute_url())
+
+
+def _open_unlisted(request: HttpRequest, link: UnlistedLink) -> HttpResponse:
+    captures = _unlisted(link, request.user)
+    question = Question(
+        gettext("Add these pages to their published sites?"),
+        gettext("They open at once to everyone who may see their sites, and others may copy them."),
+        gettext("Add them"),
+        link.get_absolute_url(),
+        [Group(gettext("To be opened"), [capture.seed_url for capture in captures])],
+    )
+    if captures and (asking := ask_first(request, question)):
+        return asking
+    for capture in captures:
+        staff_only.open_capture(capture, signed_in(request))
+    return redirect(link)
+
+
+def _unlisted(link: UnlistedLink, user: Visitor) -> list[Capture]:
+    """Return the link's pages of published sites that are not public yet, and that this user may open."""
+    own = Capture.objects.filter(site__collection__in=collections_for(user, Ability.MANAGE), staff_only=True)
+    finished = own.filter(pk__in=link.pages.values("capture"), state=Capture.State.FINISHED).order_by("pk")
+    return [capture for capture in finished if capture.is_unlisted]
 
 
 @require_POST

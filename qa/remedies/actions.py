@@ -10,9 +10,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from access.policy.unlisted_links import share_alongside
 from access.policy.withholding import set_withheld
 from acquisition.captures import control
 from acquisition.captures.on_demand import capture_now, name_of, why_not_captured
+from acquisition.captures.single_pages import capture_page
 from acquisition.models import Capture
 from acquisition.patches import orders
 from collection.models import Seed, Site
@@ -67,7 +69,11 @@ def patch(capture: Capture, actor: Actor, url: str = "") -> str:
     return f"{text} {_('The checks then run again.')}"
 
 
+@transaction.atomic
 def recapture(capture: Capture, actor: Actor) -> str:
+    if capture.is_single_page:
+        share_alongside(capture, capture_page(capture.site, capture.seed_url, actor, is_unlisted=capture.staff_only))
+        return _("The page is being captured again.")
     site = Site.objects.filter(pk=capture.site_id)
     if not capture_now(site, actor):
         raise ValidationError(_("The site cannot be captured. %s") % why_not_captured(site))
@@ -118,6 +124,8 @@ def switch_engine(capture: Capture, actor: Actor, engine: str) -> str:
     if profile.engine != engine:
         edits.edit(capture.site, {"profile": replace(profile, engine=engine)}, {}, actor)
     recapture(capture, actor)
+    if capture.is_single_page:
+        return _("The page is being captured again with a browser. Its site's later captures will use it too.")
     return _("The site is being captured again with a browser. Later captures will use it too.")
 
 

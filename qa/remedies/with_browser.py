@@ -35,6 +35,7 @@ def require_browser() -> None:
 def made_without_browser(checks: QuerySet[Check]) -> QuerySet[Check]:
     """Return the checks of captures that lacked a browser, and that no later capture has replaced or is replacing."""
     standing = Capture.objects.filter(state__in=(*Capture.UNDER_WAY, Capture.State.FINISHED), is_test=False)
+    standing = standing.filter(is_single_page=False)  # an article neither calls for nor replaces a whole capture
     own = standing.filter(site=OuterRef("pk")).exclude(state=Capture.State.FINISHED, attempt=0)  # not imported
     sites = Site.objects.filter(state=Site.State.APPROVED, collection__closed_at=None)
     latest = sites.annotate(latest=Subquery(own.order_by("-pk").values("pk")[:1])).values("latest")

@@ -30,7 +30,8 @@ def paste(page, text):
 def test_five_clicks_publish_a_first_site_and_four_share_thirty_pages(archive, browser, page, web):
     head = '<!doctype html><html lang="en"><link rel=stylesheet href="/site.css">'
     stories = {
-        f"/story/{n}": html(f"{head}<title>Story {n}</title><h1>Story {n}</h1><a href=/>Home</a>") for n in range(10)
+        f"/story/{n}": html(f"{head}<title>Story {n}</title><h1>Story {n}</h1><a href=/>Home</a> <a href=0>First</a>")
+        for n in range(10)
     }
     home, papers = web(), [web(small_site() | stories) for _paper in range(3)]
     reader = new_visitor(browser)
@@ -76,6 +77,8 @@ def test_five_clicks_publish_a_first_site_and_four_share_thirty_pages(archive, b
     expect(replayed(reader).get_by_role("heading")).to_have_css("color", "rgb(1, 2, 3)")
     story = reader.url
     assert archive.get(f"{archive.replay_url}/web/{papers[0].url('/story/7')}").status == 404
+    replayed(reader).get_by_role("link", name="First").click()
+    expect(replayed(reader).get_by_role("heading")).to_have_text("Story 0")
     replayed(reader).get_by_role("link", name="Home").click()
     expect(reader.get_by_text("does not include this page")).to_be_visible()
 

@@ -6,8 +6,10 @@ import pytest
 
 from access.policy import launches
 from access.policy.unlisted_links import revoke
+from access.policy.withholding import set_withheld
 from collection.models import SitePassword
 from tests.access.scene import follow_preview, replay_client
+from tests.support import make
 from tests.support.content_routes import STAMP, URL, WORD, shared_page
 from tests.support.make import body
 from tests.support.stored import ELECTION_DAY, stored_capture
@@ -24,7 +26,7 @@ def shared(scene):
 def test_a_key_opens_its_own_capture_and_no_other(scene, shared, replay):
     later = ELECTION_DAY + timedelta(1)
     sibling = stored_capture(scene.site, {URL: "Okapi", URL + "more": "Okapi"}, later)
-    shared.link.pages.create(url=URL + "more", capture=sibling)
+    shared_page(sibling)
     previewing = follow_preview(scene.cast.client("curator"), sibling)[0]
     for client in (replay, previewing):
         for path in ("{}id_/", "{}rec_/", "{}/", "static/banner/{}/", "static/feed/{}/1/"):
@@ -33,6 +35,19 @@ def test_a_key_opens_its_own_capture_and_no_other(scene, shared, replay):
                 assert "Okapi" not in text and f"{later:%Y%m%d}1" not in text.replace(shared.key, "")
                 assert shared.link.key not in text
     assert WORD.encode() in body(replay.get(f"/web/{STAMP}{shared.key}id_/{URL}"))
+
+
+def test_a_key_leads_on_to_its_links_other_pages_of_the_same_site(scene, shared, replay):
+    stranger = make.approved_site(scene.collection, "http://stranger.example/")
+    more, far = (
+        shared.link.pages.create(url=url, capture=stored_capture(site, {url: "Okapi"}, ELECTION_DAY))
+        for site, url in ((scene.site, URL + "more"), (stranger, stranger.url))
+    )
+    assert more.key in replay.get(f"/web/{STAMP}{shared.key}/{more.url}")["Location"]
+    assert more.key in replay.get(f"/web/static/banner/{STAMP}{shared.key}/{more.url}").text
+    assert replay.get(f"/web/{STAMP}{shared.key}/{far.url}").status_code == 404
+    set_withheld(more.capture, True, "Wrong", None)
+    assert more.key not in replay.get(f"/web/static/banner/{STAMP}{shared.key}/{more.url}").text
 
 
 def test_using_a_key_leaves_nothing_open_behind_it(scene, shared, reader):

@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from access.models import UnlistedLink
+from access.models import Level, UnlistedLink
 from access.policy import permissions
 from acquisition.models import Capture
 from acquisition.schedule.outcomes import call_off_held
@@ -23,6 +23,7 @@ from dashboard.archive_now.progress import entries_of
 from dashboard.pipeline import by_last_capture
 from qa.checks.runner import check_waiting
 from qa.models import Finding
+from qa.remedies.actions import recapture
 from tests.support import make
 from tests.support.web import small_site
 from tests.testweb.casebook import page
@@ -90,13 +91,76 @@ def test_widening_keeps_the_site_and_its_answer(collection, cast):
     assert (Site.objects.get().url, Site.objects.get().permission.answer) == ("https://news.example/", "reading-room")
 
 
-def test_adding_to_published_single_pages_asks_first(collection, cast):
+def states(link):
+    return [entry.state for entry in entries_of(link, None)]
+
+
+def test_published_single_pages_take_nothing_new_into_the_open(collection):
     link = paste(collection, ARTICLES[0])
     publish_collection(collection, None)
-    asked = cast.client("curator").post(f"/staff/links/{link.pk}/change/", {"widen": link.pages.get().pk})
-    assert "becomes public too" in asked.text and link.pages.count() == 1
-    for url, status in ((ARTICLES[1], 200), ("news.example", 200), (ARTICLES[0], 302), ("other.example/a", 302)):
-        assert cast.client("curator").post("/staff/archive-now/", {"addresses": url}).status_code == status
+    later = paste(collection, ARTICLES[1]).pages.get()
+    assert later.capture.is_unlisted and [seed.url for seed in later.site.seeds.all()] == ARTICLES[:1]
+    whole = batches.widen(link.pages.get(), None)
+    assert whole.site != later.site and not whole.site.published_at
+
+
+def test_an_article_of_a_published_site_is_unlisted_until_a_curator_opens_it(collection, cast, web, replay):
+    server = web(small_site() | {"/story": page("<title>A storm</title>")})
+    make.public_capture(collection, server.url())
+    link = paste(collection, server.url("/story"))
+    make.run_capture(link.pages.get().capture_id)
+    check_waiting()
+    address = f"/web/2020id_/{server.url('/story')}"
+    assert states(link) == ["shared"] and replay.get(address).status_code == 404
+    curator = cast.client("curator")
+    assert "Add 1 page to its published site" in curator.get(link.get_absolute_url()).text
+    asked = curator.post(f"/staff/links/{link.pk}/publish/", {"unlisted": ""})
+    assert states(link) == ["shared"]
+    curator.post(f"/staff/links/{link.pk}/publish/", {"unlisted": "", "confirmed": asked.context["question"].mark})
+    assert states(link) == ["public"] and replay.get(address, follow=True).status_code == 200
+
+
+@pytest.mark.parametrize("level", [Level.STAFF, Level.READING_ROOM])
+def test_a_restriction_in_another_collection_closes_the_link(collection, cast, web, reader, replay, level):
+    server = web()
+    theirs = make.approved_site(create_collection("secret"), server.url())
+    link = paste(collection, server.url("/news"), by=cast.user("curator"))
+    shared = link.pages.get()
+    make.run_capture(shared.capture_id)
+    address = f"/web/20200101000000{shared.key}id_/{shared.url}"
+    for override, is_open in ((level, False), (None, True)):
+        permissions.set_override([theirs.pk], override, "Threats", None)
+        assert ("/news" in reader.get(link.address).text) == (replay.get(address).status_code != 404) == is_open
+        assert ("restricted" in entries_of(link, None)[0].why) != is_open
+
+
+def test_a_restriction_of_some_articles_holds_for_the_next(collection):
+    first = paste(collection, ARTICLES[0]).pages.get().site_id
+    permissions.set_override([first], Level.STAFF, "Threats", None)
+    permissions.set_embargo([first], None, days=9)
+    close(collection, None)
+    passed_on = paste(None, ARTICLES[1]).pages.get().site.permission
+    assert (passed_on.override, passed_on.embargo_days) == (Level.STAFF, 9)
+
+
+def test_recapturing_an_article_takes_that_page_into_the_same_link(collection):
+    make.approved_site(collection, "https://news.example/")
+    link = paste(collection, ARTICLES[0])
+    a_week_passes()
+    first = link.pages.get().capture
+    for _click in range(2):
+        recapture(first, None)
+    assert scopes(link) == [("page", ARTICLES[0])] * 2 and Capture.objects.count() == 2
+
+
+def test_the_form_says_where_a_link_would_stay_closed_and_offers_another_way(collection, cast):
+    client = cast.client("administrator")
+    assert "and share at once" not in client.get("/staff/archive-now/?collection=vote").text
+    permissions.set_policy(collection, None, "opt-out")
+    form = client.get("/staff/archive-now/?collection=vote").text
+    assert "days of notice" in form and 'value="">Use “Archived pages”, and share at once' in form
+    client.post("/staff/archive-now/", {"addresses": ARTICLES[0], "collection": ["vote", ""]})
+    assert UnlistedLink.objects.get().collection.policy == "open"
 
 
 @pytest.mark.parametrize("is_active", [True, False])
