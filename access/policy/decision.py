@@ -174,7 +174,7 @@ def behind_closed_fronts(site_ids: Iterable[int], viewer: Viewer = PUBLIC) -> se
     return set(entries.distinct()) - set(entries.filter(opens_at=F("entry_url")).distinct())
 
 
-def by_link(closing: Rules, via: str) -> Rules:
+def by_link(viewer: Viewer, closing: Rules, via: str) -> Rules:
     """Return the rules for whoever has an unlisted link to a capture. `via` leads to the capture.
 
     The link stands in for the launch, for publishing a draft and for opening an unlisted capture, and for nothing else.
@@ -188,7 +188,7 @@ def by_link(closing: Rules, via: str) -> Rules:
     is_restricted = closing[Condition.RESTRICTED_ELSEWHERE] & (unshown | closing[Condition.UNLISTED])
     others = {reason: test for reason, test in closing.items() if reason not in (Condition.DARK, Condition.UNLISTED)}
     return others | {
-        Condition.UNPUBLISHED: is_withdrawn | (has_password & unshown),
+        Condition.UNPUBLISHED: unshown if viewer.public_only else is_withdrawn | (has_password & unshown),
         Condition.RESTRICTED_ELSEWHERE: is_restricted,
     }
 
@@ -198,7 +198,7 @@ def _allowed(viewer: Viewer, via: str, closing: Rules) -> Q:
         return Q(**{via + name: value for name, value in lookups.items()})
 
     if viewer.shared is not None:
-        return Q(none_of(by_link(closing, via).values())) & capture(pk__in=viewer.shared)
+        return Q(none_of(by_link(viewer, closing, via).values())) & capture(pk__in=viewer.shared)
     allowed, as_staff = Q(none_of(closing.values())), Q()
     if viewer.preview_site:
         as_staff |= capture(site=viewer.preview_site)

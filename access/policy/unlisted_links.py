@@ -16,7 +16,6 @@ from access.policy.decision import (
     entry_rules,
     visible_captures,
 )
-from access.policy.viewers import PUBLIC
 from access.signals import access_changed
 from acquisition.models import Capture
 from collection.audit.watching import changing
@@ -28,9 +27,8 @@ def viewer_by_page_key(key: str, level: int) -> Viewer | None:
     page = SharedPage.objects.filter(key=key, link__revoked_at=None).first()
     if not (page and page.capture_id):
         return None
-    return Viewer(
-        level, only_capture=page.capture_id, shared=None if page.public_only else frozenset([page.capture_id])
-    )
+    shared = frozenset([page.capture_id])
+    return Viewer(level, only_capture=page.capture_id, shared=shared, public_only=page.public_only)
 
 
 def neighbours_of(key: str) -> dict[int, str]:
@@ -38,17 +36,19 @@ def neighbours_of(key: str) -> dict[int, str]:
 
     Other sites' are left out, so that one site's scripts learn nothing of what else the link holds.
     """
-    page = SharedPage.objects.select_related("capture").get(key=key)
-    pages = page.link.pages.filter(capture__site=page.capture and page.capture.site_id, public_only=page.public_only)
+    page = SharedPage.objects.get(key=key)
+    pages = page.link.pages.filter(capture__site__captures__shared_pages=page, public_only=page.public_only)
     return dict(pages.exclude(key=key).values_list("capture", "key"))
 
 
 def shown_by(link: UnlistedLink, level: int) -> set[int]:
     """Return the ids of the captures that a link lists for someone at this level."""
     pages = SharedPage.objects.filter(link=link, link__revoked_at=None).exclude(capture=None)
-    ids = pages.values_list("capture", flat=True)
-    sharer = Viewer(level, shared=frozenset(ids.filter(public_only=False)))
-    return open_at_front(sharer, ids) | open_at_front(Viewer(level), ids.filter(public_only=True))
+    shown: set[int] = set()
+    for public_only in (True, False):
+        if ids := frozenset(pages.filter(public_only=public_only).values_list("capture", flat=True)):
+            shown |= open_at_front(Viewer(level, shared=ids, public_only=public_only), ids)
+    return shown
 
 
 def open_at_front(viewer: Viewer, capture_ids: Iterable[int]) -> set[int]:
@@ -60,10 +60,10 @@ def open_at_front(viewer: Viewer, capture_ids: Iterable[int]) -> set[int]:
 
 def conditions_of(link: UnlistedLink) -> dict[int, Condition]:
     """Return, by capture, the first thing that keeps its entry page from a member of the public who has the link."""
-    erased = {Condition.ERASED: Q(entry_page__is_erased=True)}
-    shared = by_link(entry_rules(Viewer(shared=frozenset())), "")
     conditions: dict[int, Condition] = {}
-    for public_only, closing in ((True, entry_rules(PUBLIC) | erased), (False, shared | erased)):
+    for public_only in (True, False):
+        viewer = Viewer(shared=frozenset(), public_only=public_only)
+        closing = by_link(viewer, entry_rules(viewer), "") | {Condition.ERASED: Q(entry_page__is_erased=True)}
         captures = Capture.objects.filter(shared_pages__link=link, shared_pages__public_only=public_only)
         cases = (When(test, then=Value(reason.value)) for reason, test in closing.items())
         rows = captures.values_list("pk", Case(*cases, default=Value(Condition.OPEN.value)))

@@ -23,6 +23,7 @@ class Viewer:
 
     # The captures of an unlisted link. They need no published record and no launch, and nothing else is visible.
     shared: frozenset[int] | None = None
+    public_only: bool = False  # they do need both, since whoever shared them has no say at their site's home
 
     # Staff who preview as the public see a collection, or one site, as if it were launched.
     launched_collection: int | None = None

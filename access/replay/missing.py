@@ -50,8 +50,7 @@ def offers(wanted: Wanted) -> dict[str, Any]:
 def _onward(wanted: Wanted) -> str:
     """Return the address of a page that an unlisted link has in another of its captures, or ""."""
     keys = neighbours_of(wanted.shared_key)
-    shared = None if wanted.viewer.shared is None else frozenset(keys)
-    others = replace(wanted, viewer=replace(wanted.viewer, only_capture=None, shared=shared))
+    others = replace(wanted, viewer=replace(wanted.viewer, only_capture=None, shared=frozenset(keys)))
     found = nearest(others) if keys else None
     if not found or found.capture_id not in keys or dead_end(others, found):
         return ""

@@ -52,11 +52,11 @@ class ArchiveNowForm(forms.Form):
             field.initial = field.queryset.filter(slug=slug).first() or default
             if not default:
                 field.empty_label = _label(_("Archived pages (a new collection)"), general_policy())
-            default = default or Collection(title=_("Archived pages"), policy=general_policy())
+            default = default or Collection(title=str(_("Archived pages")), policy=general_policy())
             offered = field.initial or default
             if offered.policy in _WAITS and not data:
                 self.warning = _label(offered.title, offered.policy)
-                self.instead = None if default.policy in _WAITS else (default.slug, str(default.title))
+                self.instead = None if default.policy in _WAITS else (default.slug, default.title)
         if not field.queryset.exists():
             field.widget = forms.HiddenInput()
 

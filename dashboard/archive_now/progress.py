@@ -106,6 +106,8 @@ def _entry(page: SharedPage, conditions: dict[int, Condition], public: set[int],
         return Entry(page, State.UNDER_WAY, _("It will stay closed: %s.") % _in_words(condition) if is_closed else "")
     if capture.pk in public:
         return Entry(page, State.PUBLIC)
+    if condition == Condition.UNPUBLISHED and page.public_only:
+        return Entry(page, State.CLOSED, str(_ELSEWHERE))
     if condition != Condition.OPEN:
         return Entry(page, State.CLOSED, f"{capfirst(_in_words(condition))}.")
     return Entry(page, State.CLOSED if is_revoked else State.SHARED)

@@ -124,6 +124,7 @@ STATES = {
     "test capture": (STAFF, lambda s: mark(s.override(PUBLIC), is_test=True)),
     "withheld": (STAFF, lambda s: set_withheld(s.capture, True, "Defaced", None)),
     "signed in": (STAFF, lambda s: close_capture(s.override(PUBLIC).capture, "", None)),
+    "unlisted page": (STAFF, lambda s: mark(s, is_single_page=True, staff_only=True)),
     "still indexing": (NOBODY, lambda s: mark(s, state=Capture.State.INDEXING)),
     "taken down": (STAFF, lambda s: s.override(PUBLIC).take_down("https://www.penny.example")),
     "taken down but for the room": (ROOM, lambda s: s.take_down(extent="prefix", spares_reading_room=True)),
@@ -146,7 +147,7 @@ STATES = {
     "joined with a twin for the room": (ROOM, lambda s: join_a_twin(s, "reading-room")),
 }
 # The only states in which an unlisted link opens more than the public has.
-OPENED_BY_LINK = ("unpublished", "dark", "another type launched", "listed, and dark at home")
+OPENED_BY_LINK = ("unpublished", "dark", "another type launched", "listed, and dark at home", "unlisted page")
 
 
 def viewers(scene):

@@ -217,6 +217,15 @@ def test_a_listing_opens_nothing_that_its_home_keeps_closed(collection, cast, we
     assert "/news" not in reader.get(link.address).text
 
 
+def test_an_article_of_a_listed_public_site_can_be_shared_but_not_opened(collection, cast, web, reader):
+    server = web()
+    make.listing(make.public_capture(create_collection("theirs"), server.url()).site, collection)
+    link = paste(collection, server.url("/news"), by=cast.user("curator"))
+    make.run_capture(link.pages.get().capture_id)
+    cast.client("curator").post(f"/staff/links/{link.pk}/publish/", {"unlisted": ""})
+    assert states(link) == ["shared"] and "/news" in reader.get(link.address).text
+
+
 def test_what_cannot_be_captured_says_why_and_can_be_tried_again(collection):
     permissions.set_policy(collection, None, "opt-in", capture_needs_permission=True)
     reject(make.nominated_site(collection, "http://spam.example/").nominations.all(), None, "Spam")
