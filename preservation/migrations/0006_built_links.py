@@ -6,8 +6,11 @@ from django.db import migrations
 def clear_again(apps: Any, schema_editor: Any) -> None:
     """Have earlier erasures followed up, which left the links that a browser had built from the erased data."""
     touched = apps.get_model("preservation", "ErasedRecord").objects.exclude(capture=None).values("capture")
-    files = apps.get_model("acquisition", "WarcFile").objects.filter(capture__in=touched, source=None)
-    files.exclude(capture__has_renderings=False).update(awaits_erasure=True)
+    captures = apps.get_model("acquisition", "Capture").objects.filter(pk__in=touched).exclude(has_renderings=False)
+    files = apps.get_model("acquisition", "WarcFile").objects.filter(source=None)
+    for pk, has_renderings, settings in list(captures.values_list("pk", "has_renderings", "crawl_settings")):
+        if has_renderings or settings.get("engine", "plain") != "plain":  # in old captures, only the engine tells
+            files.filter(capture=pk).update(awaits_erasure=True)
 
 
 class Migration(migrations.Migration):
