@@ -4,6 +4,7 @@ To add one, write a function that yields its content, and give it an entry in FO
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.http import Http404, StreamingHttpResponse
@@ -30,6 +31,7 @@ from qa.exports import qa_csv
 
 CSV = ("csv", "text/csv; charset=utf-8")
 XML = ("xml", "application/xml")
+MARC = ("mrc", MEDIA_TYPE)
 
 
 class Export(NamedTuple):
@@ -77,11 +79,20 @@ FORMATS = {
     "records": Export(_("Every field of each record, to edit in a spreadsheet and import again"), records_csv),
     "records-xlsx": Export(_("The same, as a workbook"), records_xlsx, XLSX),
     "mods": Export(_("The draft and published records, as MODS 3.8"), collection_mods, XML),
-    "marc": Export(
-        _("The collection and its draft and published records, as MARC 21"), collection_marc, ("mrc", MEDIA_TYPE)
+    "marc-public": Export(
+        _("For a library catalogue: the collection and its public records, as MARC 21"),
+        partial(collection_marc, only_public=True),
+        MARC,
     ),
-    "marcxml": Export(_("The same MARC 21 records, as MARCXML"), collection_marcxml, XML),
-    "ead": Export(_("A finding aid for the collection, as EAD 2002, for ArchivesSpace"), collection_ead, XML),
+    "marcxml-public": Export(_("The same, as MARCXML"), partial(collection_marcxml, only_public=True), XML),
+    "ead-public": Export(
+        _("A finding aid for ArchivesSpace, with the public records, as EAD 2002"),
+        partial(collection_ead, only_public=True),
+        XML,
+    ),
+    "marc": Export(_("For staff only: MARC 21 with drafts and all that is not public yet"), collection_marc, MARC),
+    "marcxml": Export(_("For staff only: the same, as MARCXML"), collection_marcxml, XML),
+    "ead": Export(_("The finding aid with what is not public yet, which is marked as internal"), collection_ead, XML),
     "suggestions": Export(_("The undecided suggestions, with their reasons, as a seed list"), suggestions_csv),
 }
 

@@ -10,17 +10,14 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from access.policy.listings import shown_in
 from catalog.formats import xml
 from catalog.formats.mods_reader import ACTIVE, FINDING_AID, FORMER
 from catalog.formats.overview import Overview, overview_of
 from catalog.formats.xml import Element, add, as_uri
 from catalog.models import Record
-from catalog.models.records import UNMERGED
 from catalog.records.description import Description, each_description, exported_records, url_of
 from catalog.records.headings import ROLES, Name, Subject, one_line, shown
 from catalog.records.languages import name_of
-from catalog.records.publication import public_records
 from collection.models import Collection
 
 NAMESPACE = "urn:isbn:1-931666-22-9"
@@ -35,13 +32,13 @@ _SUBJECT_TAGS = {"place": "geogname", "form": "genreform", "person": "persname",
 _GROWTH = {"&": 9, "<": 8, ">": 8, "\n": 50}
 
 
-def collection_ead(collection: Collection) -> Iterator[bytes]:
-    records = exported_records(collection)
+def collection_ead(collection: Collection, *, only_public: bool = False) -> Iterator[bytes]:
+    records = exported_records(collection, only_public=only_public)
     overview = overview_of(collection, records)
-    public = set(public_records().filter(shown_in(collection, via="site__"), UNMERGED).values_list("pk", flat=True))
+    public = set(exported_records(collection, only_public=True).values_list("pk", flat=True))
     ead = xml.root(NAMESPACE, "ead", SCHEMA, xlink=XLINK)
     _write_header(ead, collection)
-    archdesc = add(ead, "archdesc", level="collection", audience=_audience(bool(collection.launched_at or public)))
+    archdesc = add(ead, "archdesc", level="collection", audience=_audience(overview.is_public))
     _write_collection(archdesc, collection, overview)
     start, end = xml.split_at(add(archdesc, "dsc"))
     yield start
@@ -82,11 +79,11 @@ def _write_collection(archdesc: Element, collection: Collection, overview: Overv
     add(add(did, "repository"), "corpname", settings.INSTITUTION)
     collector = add(did, "origination", label="creator")
     add(collector, "corpname", _cut(settings.INSTITUTION, MAX_TERM), role="col", source="local")
-    _link(did, "dao", url_of(collection), collection.title)
+    _link(did, "dao", url_of(collection), collection.title, audience=_audience(overview.is_public))
     _note(archdesc, "scopecontent", collection.description)
     _note(archdesc, "appraisal", collection.selection_policy, "Selection policy")
     _note(archdesc, "appraisal", collection.sampling_statement, "Sampling")
-    _note(archdesc, "accessrestrict", collection.get_policy_display())
+    _note(archdesc, "accessrestrict", overview.access_condition)
     _note(archdesc, "prefercite", f"{collection.title}, {settings.INSTITUTION}. {url_of(collection)}")
     add(add(archdesc, "controlaccess"), "genreform", "web site", source="marcgt")
 
@@ -188,7 +185,7 @@ def _write_notes(component: Element, about: Description) -> None:
         _note(component, "odd", text, label)
     links = [
         ("originalsloc", ACTIVE, about.active_url and as_uri(about.active_url)),
-        ("otherfindaid", "Web Archive Record", about.identifier),
+        ("otherfindaid", "Web Archive Record", about.identifier if about.is_public else ""),
         ("otherfindaid", FINDING_AID, record.finding_aid),
     ]
     for tag, label, url in links:

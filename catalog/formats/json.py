@@ -125,4 +125,4 @@ class RecordSerializer(serializers.Serializer):
         return {field.key: texts for field, texts in about.values.items()}
 
     def get_imported(self, about: Description) -> list[dict[str, list[str]]]:
-        return [other_details(as_given_out(each, about), each.is_adopted) for each in about.imports]
+        return [other_details(as_given_out(each, about), each.is_adopted, about.record) for each in about.imports]

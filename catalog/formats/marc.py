@@ -33,21 +33,23 @@ def marc_bytes(about: Description) -> bytes:
     return _binary(site_entry(about))
 
 
-def collection_marcxml(collection: Collection) -> Iterator[bytes]:
+def collection_marcxml(collection: Collection, *, only_public: bool = False) -> Iterator[bytes]:
     start, end = xml.split_at(xml.root(NAMESPACE, "collection", SCHEMA))
     yield start
-    yield from (xml.fragment(_element(entry)) for entry in _entries(collection))
+    yield from (xml.fragment(_element(entry)) for entry in _entries(collection, only_public))
     yield end
 
 
-def collection_marc(collection: Collection) -> Iterator[bytes]:
-    return map(_binary, _entries(collection))
+def collection_marc(collection: Collection, *, only_public: bool = False) -> Iterator[bytes]:
+    return map(_binary, _entries(collection, only_public))
 
 
-def _entries(collection: Collection) -> Iterator[Entry]:
+def _entries(collection: Collection, only_public: bool) -> Iterator[Entry]:
     """Yield the collection's own record, and then those of its sites."""
-    records = exported_records(collection)
-    yield collection_entry(collection, overview_of(collection, records))
+    records = exported_records(collection, only_public=only_public)
+    overview = overview_of(collection, records)
+    if overview.is_public or not only_public:
+        yield collection_entry(collection, overview)
     yield from map(site_entry, each_description(records))
 
 

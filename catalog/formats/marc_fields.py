@@ -10,12 +10,13 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.utils import timezone
 
-from catalog.formats.mods_reader import ACTIVE, ARCHIVED, FINDING_AID, FORMER
+from catalog.formats.mods import as_given_out
+from catalog.formats.mods_reader import ACTIVE, ARCHIVED, FINDING_AID, FORMER, archived_elsewhere
 from catalog.formats.overview import Overview
 from catalog.formats.xml import as_uri
 from catalog.models import Record
 from catalog.records.description import Description, url_of
-from catalog.records.headings import ROLES, Name, Subject, is_maker, one_line, shown
+from catalog.records.headings import ROLES, Name, Subject, is_maker, one_line, shown, web_uri
 from collection.models import Collection
 
 NOTE_BYTES = 9000  # of the 9,999 that a field can hold
@@ -81,8 +82,7 @@ def site_entry(about: Description) -> Entry:
         *(_field("773", "0 ", t=each.title, w=_system_number(_number_of(each))) for each in about.collections),
         *_links(about),
     ]
-    level = "7" if record.state == Record.State.PUBLISHED else "5"  # minimal, or preliminary
-    return Entry(f"00000nai a2200000{level}c 4500", _in_order(fields), about.identifier)
+    return Entry(f"00000nai a2200000{_level(about.is_public)}c 4500", _in_order(fields), about.identifier)
 
 
 def collection_entry(collection: Collection, overview: Overview) -> Entry:
@@ -98,16 +98,21 @@ def collection_entry(collection: Collection, overview: Overview) -> Entry:
         _field("300", a=f"1 online resource ({sites})"),
         *_note("500", collection.selection_policy, "Selection policy"),
         *_note("500", collection.sampling_statement, "Sampling"),
-        *_note("506", collection.get_policy_display() if collection.launched_at else "Not public yet"),
+        _field("506", a=overview.access_condition),
         *_note("520", collection.description),
         _field("710", "2 ", a=settings.INSTITUTION, e="collector", _4="col"),
-        _field("856", "40", _3="Collection", u=url),
     ]
-    return Entry(f"00000npcaa2200000{'7' if collection.launched_at else '5'}c 4500", _in_order(fields), url)
+    if overview.is_public:
+        fields.append(_field("856", "40", _3="Collection", u=url))
+    return Entry(f"00000npcaa2200000{_level(overview.is_public)}c 4500", _in_order(fields), url)
 
 
 def general_note(text: str) -> Field:
     return _field("500", a=text)
+
+
+def _level(is_public: bool) -> str:
+    return "7" if is_public else "5"  # minimal, or preliminary
 
 
 def _field(tag: str, indicators: str = "  ", **texts: str) -> Field:
@@ -241,9 +246,11 @@ def _subject(subject: Subject) -> Field:
 
 def _links(about: Description) -> Iterator[Field]:
     """Yield the archived site first, or else its record, since many catalogues show only the first link."""
+    elsewhere = dict.fromkeys(archived_elsewhere(as_given_out(each, about)) for each in about.imports)
     links = [
         ("40", ARCHIVED, about.archived_url and as_uri(about.archived_url)),
-        ("42", "Web Archive Record", about.identifier),
+        ("42", "Web Archive Record", about.identifier if about.is_public else ""),
+        *(("41", "Copy in another archive", web_uri(url)) for url in elsewhere),
         ("41", ACTIVE, about.active_url and as_uri(about.active_url)),
         ("42", FINDING_AID, about.record.finding_aid),
     ]

@@ -1,6 +1,6 @@
 """A record as MODS 3.8. Where it came from another archive, what no cataloguer has changed is given back as it was."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from django.conf import settings
@@ -77,8 +77,7 @@ def mods_element(about: Description) -> Element:
     adopted = next((as_given_out(each, about) for each in about.imports if each.is_adopted), None)
     claims = [] if adopted is None else claims_in(adopted)
     for name in Record.DESCRIPTIVE:
-        value = getattr(record, name)
-        for item in value if name in Record.LISTS else filter(None, [value]):
+        for item in _items(name, getattr(record, name)):
             same = [claim for claim in claims if (claim.field, claim.value) == (name, item)]
             claims = [claim for claim in claims if claim not in same]
             mods.extend([claim.element for claim in same if claim.element.getparent() is adopted])
@@ -94,6 +93,19 @@ def mods_element(about: Description) -> Element:
         if not other.is_adopted:
             _give_back(as_given_out(other, about), add(mods, "relatedItem", type="otherVersion"))
     return mods
+
+
+def mods_of_values(values: Mapping[str, Any]) -> Element:
+    """Return MODS that holds only these descriptive fields."""
+    mods = _new_mods()
+    for name, value in values.items():
+        for item in _items(name, value):
+            _write(mods, name, item)
+    return mods
+
+
+def _items(name: str, value: Any) -> Iterable[Any]:
+    return value if name in Record.LISTS else filter(None, [value])
 
 
 def as_given_out(imported: ImportedRecord, about: Description) -> Element:

@@ -127,6 +127,10 @@ def version_in(mods: Element) -> str:
     return mods.findtext(f"m:recordInfo[1]/m:recordInfoNote[@type='{VERSION}']", "", _M)
 
 
+def change_date_in(mods: Element) -> str:
+    return mods.findtext("m:recordInfo[1]/m:recordChangeDate", "", _M).strip()
+
+
 def producer_type_in(mods: Element) -> str:
     return one_line(mods.findtext(f"m:note[@type='{PRODUCER_TYPE}']", "", _M))
 
@@ -157,9 +161,13 @@ def archived_elsewhere(mods: Element) -> str:
     return next((url for url in urls if url.startswith(("http://", "https://"))), "")
 
 
-def other_details(mods: Element, is_adopted: bool) -> dict[str, list[str]]:
-    """Return, by label, all the text that the record's own fields do not stand for."""
-    taken = {claim.element for claim in claims_in(mods)} if is_adopted else set()
+def other_details(mods: Element, is_adopted: bool, repeating: Record | None = None) -> dict[str, list[str]]:
+    """Return, by label, all the text that the record's own fields do not stand for.
+
+    With `repeating`, also the notes, rights and the like that this record has taken from it, and still has.
+    """
+    claims = claims_in(mods) if is_adopted else []
+    taken = {claim.element for claim in claims if not (repeating and _is_repeated(claim, repeating))}
     taken.update(mods.iterfind(f"m:recordInfo/m:recordInfoNote[@type='{VERSION}']", _M))
     details: dict[str, list[str]] = {}
     for top in mods.iterchildren("*"):
@@ -168,6 +176,11 @@ def other_details(mods: Element, is_adopted: bool) -> dict[str, list[str]]:
             if leaf not in taken and (text := one_line(leaf.text or "")):
                 details.setdefault(str(label), []).append(_detail(leaf, top, text))
     return details
+
+
+def _is_repeated(claim: Claim, record: Record) -> bool:
+    held = getattr(record, claim.field)
+    return claim.field not in Record.MAIN and claim.value in (held if claim.field in Record.LISTS else [held])
 
 
 def _detail(leaf: Element, top: Element, text: str) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Min, QuerySet
 from django.utils import timezone
 
+from access.policy.decision import visible_collections
 from catalog.models import Record
 from collection.models import Collection
 
@@ -13,6 +14,11 @@ class Overview(NamedTuple):
     sites: int
     days: list[str]  # the first and the last, in ISO 8601
     languages: list[str]  # the commonest first
+    is_public: bool  # the collection's own page
+
+    @property
+    def access_condition(self) -> str:
+        return "The description of each site says whether it is open" if self.is_public else "Not public yet"
 
     @property
     def years(self) -> str:
@@ -26,4 +32,5 @@ def overview_of(collection: Collection, records: QuerySet[Record]) -> Overview:
     days = [timezone.localdate(found[end]) if found[end] else begun for end in ("first", "last")]
     counted = records.exclude(language="").values_list("language").annotate(uses=Count("pk"))
     languages = [code for code, _uses in counted.order_by("-uses", "language")]
-    return Overview(found["sites"], [day.isoformat() for day in days], languages)
+    is_public = visible_collections().filter(pk=collection.pk).exists()
+    return Overview(found["sites"], [day.isoformat() for day in days], languages, is_public)

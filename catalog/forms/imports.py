@@ -28,6 +28,11 @@ class ImportForm(forms.Form):
     type: forms.ModelChoiceField = forms.ModelChoiceField(
         None, label=_("Producer type of the new sites"), required=False, empty_label=_("As each record says, or none")
     )
+    publish = forms.BooleanField(
+        label=_("Change published records at once"),
+        required=False,
+        help_text=_("Otherwise what is meant for a published record waits for you to see and accept it."),
+    )
 
     def __init__(self, collection: Collection, *args: Any) -> None:
         super().__init__(*args)

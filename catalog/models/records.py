@@ -34,10 +34,8 @@ class Record(Tracked):
         PUBLISHED = "published", _("Published")
         WITHDRAWN = "withdrawn", _("Withdrawn")
 
-    DESCRIPTIVE = (
-        *("title", "alternative_title", "names", "abstract", "subjects", "language", "publisher", "places"),
-        *("date", "rights", "collector", "identifiers", "notes", "finding_aid", "details"),
-    )
+    MAIN = ("title", "alternative_title", "names", "abstract", "subjects", "language", "publisher", "places")
+    DESCRIPTIVE = (*MAIN, "date", "rights", "collector", "identifiers", "notes", "finding_aid", "details")
     LISTS = ("names", "subjects", "places", "identifiers", "notes", "details")
 
     # The drill search reads these two of every record, and a row's first columns are the quickest to reach.
@@ -157,11 +155,13 @@ class ImportedRecord(models.Model):
 
 
 class WaitingImport(models.Model):
-    """Another archive's MODS for a record that has been published. Only staff see it, until a cataloguer accepts it."""
+    """Imported MODS for a record that has been published. Only staff see it, until a cataloguer accepts it."""
 
     record = models.ForeignKey(Record, models.CASCADE, related_name="waiting_imports")
     identifier = models.CharField(max_length=500, blank=True)
     xml = models.TextField()
+    # If it is our own MODS come back, by changed field: {"was": a mark of what the record held, "value": …}.
+    edits = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["pk"]

@@ -7,19 +7,19 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Max, Min, OuterRef, QuerySet, Subquery
+from django.db.models import Case, Max, Min, OuterRef, QuerySet, Subquery, When
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.policy.decision import PUBLIC, Viewer, datable_captures, enterable_captures
+from access.policy.decision import PUBLIC, Viewer, datable_captures, enterable_captures, listed
 from access.policy.listings import shown_in, shown_listings
 from access.policy.statements import restricts, statements_of
 from access.replay.links import calendar_link, calendar_url, replay_url
 from acquisition.models import Capture
 from catalog.models import ImportedRecord, Record
 from catalog.models.records import UNMERGED
-from catalog.records.publication import with_sites
+from catalog.records.publication import public_records, with_sites
 from collection.models import Collection, Field, Site
 from collection.schema.values import values_of
 from core.batches import batches
@@ -42,6 +42,7 @@ class Description:
     archived_url: str  # empty unless the viewer may replay a capture
     imports: list[ImportedRecord]
     collections: dict[Collection, str]  # its own, then those that list the site, each with its address
+    is_public: bool  # otherwise its address answers only staff
 
     @property
     def is_restricted(self) -> bool:
@@ -89,7 +90,10 @@ def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[
     statements = statements_of(sites, viewer)
     dates = spans_captured(list(values), viewer)
     newest = enterable_captures(viewer).filter(site=OuterRef("pk")).order_by("is_single_page", "-captured_at")
-    entry_urls = dict(Site.objects.filter(pk__in=values).values_list("pk", Subquery(newest.values("opens_at")[:1])))
+    columns = (Subquery(newest.values("opens_at")[:1]), Case(When(listed(), then=True), default=False))
+    rows = list(Site.objects.filter(pk__in=values).values_list("pk", *columns))
+    entry_urls = {pk: url for pk, url, _is_public in rows}
+    public = {pk for pk, _url, is_public in rows if is_public}
     imports = defaultdict(list)
     for imported in ImportedRecord.objects.filter(record__in=[record.pk for record in records if record.pk]):
         imports[imported.record_id].append(imported)
@@ -109,6 +113,7 @@ def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[
             archived_url=calendar_url(entry_urls[site.pk]) if entry_urls[site.pk] else "",
             imports=imports[record.pk],
             collections={collection: urls[collection] for collection in hosts[site.pk]},
+            is_public=site.pk in public,
         )
         for record, site in zip(records, sites, strict=True)
     ]
@@ -118,10 +123,17 @@ def url_of(collection: Collection) -> str:
     return settings.APP_URL + reverse("catalog:collection", args=[collection.slug])
 
 
-def exported_records(collection: Collection) -> QuerySet[Record]:
+def exported_records(collection: Collection, *, only_public: bool = False) -> QuerySet[Record]:
     """Return the collection's drafts and published records, and the public records of the sites that it lists."""
+    if only_public:
+        return public_records().filter(shown_in(collection, via="site__"), UNMERGED)
     members = shown_in(collection, Viewer(staff_of=frozenset([collection.pk])), via="site__")
     return Record.objects.filter(members, UNMERGED).exclude(state=Record.State.WITHDRAWN)
+
+
+def count_not_public(collection: Collection) -> int:
+    """Count the exported records that readers do not find in the collection."""
+    return exported_records(collection).count() - exported_records(collection, only_public=True).count()
 
 
 def spans_captured(site_ids: list[int], viewer: Viewer) -> dict[int, list[datetime | None]]:

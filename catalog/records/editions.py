@@ -13,7 +13,7 @@ from catalog.formats.mods_reader import addresses_in, values_in
 from catalog.formats.xml import Element
 from catalog.models import ImportedRecord, Record, WaitingImport
 from catalog.records.derived_fields import Composer, locked
-from catalog.records.edits import Edit, edit_records
+from catalog.records.edits import Edit, edit_records, marks_of
 from catalog.records.refresh import recompose
 from collection.models import Seed, Site
 from collection.sites.seed_keys import clean_seed, seed_key
@@ -82,13 +82,21 @@ def apply_edits(edits: Mapping[int, Edit], actor: Actor) -> None:
     recompose(chosen, Composer())
 
 
+def still_due(record: Record, waiting: WaitingImport) -> dict[str, Any]:
+    """Return the waiting values for those fields that have not changed since the import."""
+    marks = marks_of(record)
+    return {name: edit["value"] for name, edit in waiting.edits.items() if edit["was"] == marks[name]}
+
+
 @transaction.atomic
 def accept(record: Record, waiting_id: int, actor: Actor) -> None:
     """Make a waiting import part of the record, and so as public as the record is."""
     (record,) = locked(Record.objects.filter(pk=record.pk))
     waiting = _take_waiting(record, waiting_id)
     edit = Edit()
-    if old := earlier_edition(record.imports.all(), waiting.identifier):
+    if waiting.edits:
+        edit = Edit(still_due(record, waiting))
+    elif old := earlier_edition(record.imports.all(), waiting.identifier):
         edit = replace_edition(record, old, waiting.xml, actor)
     else:
         record.imports.create(identifier=waiting.identifier, xml=waiting.xml)

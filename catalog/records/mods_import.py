@@ -27,7 +27,7 @@ from catalog.models import ImportedRecord, Record, WaitingImport
 from catalog.records.editions import MAX_SEEDS, apply_edits, earlier_edition, replace_edition, seeds_in
 from catalog.records.edits import Edit
 from catalog.records.headings import one_line
-from catalog.records.mods_updates import update_originals
+from catalog.records.mods_updates import originals_of, update_originals
 from collection.models import Collection, Nomination, ProducerType, Seed, Site
 from collection.nominations.decisions import approve
 from collection.nominations.proposals import MAX_NAME, Proposal, store
@@ -109,7 +109,8 @@ class Importer:
     """Reads MODS files into a collection. New sites are inactive, since an old record is no request to capture.
 
     What is meant for a record that has been published waits for a cataloguer, unless `publish` is given. A record
-    that the collection itself exported is no import, but an edit: see catalog.records.mods_updates.
+    that the collection itself exported is no import, but an edit: see catalog.records.mods_updates. One that another
+    of this archive's collections exported lists its site here.
     """
 
     def __init__(
@@ -139,9 +140,10 @@ class Importer:
     def take(self, batch: Batch) -> None:
         entries = self._entries(batch)
         with transaction.atomic():
-            entries = self._update_our_own(entries)
+            originals = originals_of({entry.position: entry.mods for entry in entries})
+            entries = self._update_our_own(entries, originals)
             known = self._by_identifier(entries)
-            new_sites = self._add_sites([entry for entry in entries if entry.position not in known])
+            new_sites = self._add_sites([entry for entry in entries if entry.position not in known], originals)
             self._describe(entries, known, new_sites)
         self.report.records += len(batch)
 
@@ -154,14 +156,19 @@ class Importer:
     def _entries(self, batch: Batch) -> list[_Entry]:
         return [entry for position, mods in batch if (entry := self._entry(position, mods))]
 
-    def _update_our_own(self, entries: list[_Entry]) -> list[_Entry]:
+    def _update_our_own(self, entries: list[_Entry], originals: dict[int, Record]) -> list[_Entry]:
         """Deal with the entries that this collection exported, and return the others."""
-        updates = update_originals(self._collection, {entry.position: entry.mods for entry in entries}, self._actor)
+        own = {key: record for key, record in originals.items() if record.site.collection_id == self._collection.pk}
+        updates = update_originals(own, {entry.position: entry.mods for entry in entries}, self._actor, self._publish)
         for entry in entries:
             if update := updates.get(entry.position):
                 self._seen_sites.add(update.record.site_id)
-                self.report.updated += bool(update.values)
-                self.report.duplicates += not update.values
+                if update.why_waiting:
+                    self.report.waiting.append(self._remark(entry, update.record, update.why_waiting))
+                elif update.values:
+                    self.report.updated += 1
+                else:
+                    self.report.duplicates += 1
                 self.report.remarks += [self._remark(entry, update.record, text) for text in update.remarks]
         return [entry for entry in entries if entry.position not in updates]
 
@@ -217,7 +224,7 @@ class Importer:
         seeds = self._collection.seeds.values_list("key", "site")
         return {key: site_id for batch in batches(keys) for key, site_id in seeds.filter(key__in=batch)}
 
-    def _add_sites(self, entries: list[_Entry]) -> set[int]:
+    def _add_sites(self, entries: list[_Entry], originals: dict[int, Record]) -> set[int]:
         reason = _("Described in the imported file %(name)s") % {"name": self._name}
         proposals = [
             Proposal(
@@ -230,7 +237,11 @@ class Importer:
             for entry in entries
         ]
         if made := set(store(self._collection, proposals, self._actor).values()):
-            approve(Nomination.objects.filter(site__in=made), self._actor, apart=True)  # each brings a record
+            ours = self._sites_at(entry.key for entry in entries if entry.position in originals)
+            nominations = Nomination.objects.filter(site__in=made)
+            if ours:
+                approve(nominations.filter(site__in=ours.values()), self._actor)
+            approve(nominations, self._actor, apart=True)  # each of the others brings a record
             deactivate(Site.objects.filter(pk__in=made), self._actor, _("it came from another archive's record"))
         return made
 

@@ -38,7 +38,9 @@ def import_uploads(
     return importer.report
 
 
-def start_import(collection: Collection, files: Sequence[Any], actor: Actor, kind: ProducerType | None) -> Task:
+def start_import(
+    collection: Collection, files: Sequence[Any], actor: Actor, kind: ProducerType | None, publish: bool
+) -> Task:
     total = count_uploads(files)
     title = _("Import of %s") % some_of([one_line(file.name) for file in files], 3)
     return queue.start(
@@ -48,7 +50,7 @@ def start_import(collection: Collection, files: Sequence[Any], actor: Actor, kin
         actor,
         collection=collection,
         ability=Ability.CATALOGUE,
-        arguments={"type": kind and kind.pk},
+        arguments={"type": kind and kind.pk, "publish": publish},
         files=[(one_line(file.name), file.read()) for file in files],
     )
 
@@ -57,7 +59,7 @@ def import_files(run: Run) -> Result:
     task = run.task
     assert task.collection
     kind = task.collection.producer_types.filter(pk=run.arguments["type"]).first()
-    importer = Importer(task.collection, run.actor, kind)
+    importer = Importer(task.collection, run.actor, kind, publish=run.arguments["publish"])
     if task.data.result:
         importer.report = Report.from_json(task.data.result)
     passed = 0

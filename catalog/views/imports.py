@@ -13,7 +13,8 @@ from catalog.formats.mods_files import stored
 from catalog.formats.mods_reader import other_details, values_in
 from catalog.forms.imports import ImportForm, ImportStepForm, SheetForm
 from catalog.models import ImportedRecord, Record, WaitingImport
-from catalog.records.editions import ACTIONS, corrected_address, earlier_edition, edit_for
+from catalog.records.description import count_not_public, exported_records
+from catalog.records.editions import ACTIONS, corrected_address, earlier_edition, edit_for, still_due
 from catalog.records.edits import Edit, as_text, label_of
 from catalog.records.mods_uploads import report_of, start_import
 from catalog.sheets import uploads
@@ -38,7 +39,7 @@ def import_records(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form, "files"):
             given = form.cleaned_data
-            return follow(request, start_import(collection, given["files"], user, given["type"]))
+            return follow(request, start_import(collection, given["files"], user, given["type"], given["publish"]))
     if sheet_form.is_valid():
         with errors_on(sheet_form, "file"):
             try:
@@ -54,6 +55,8 @@ def import_records(request: HttpRequest, slug: str) -> HttpResponse:
         "form": form,
         "sheet_form": sheet_form,
         "report": task and report_of(task),
+        "public": exported_records(collection, only_public=True).count(),
+        "not_public": count_not_public(collection),
         "oai": settings.APP_URL + reverse("catalog:oai"),
     }
     return render(request, "catalog/import.html", context)
@@ -95,6 +98,9 @@ def _take_step(request: HttpRequest, record: Record, step: str, pk: int) -> Http
 
 
 def _preview(record: Record, waiting: WaitingImport) -> dict[str, Any]:
+    if waiting.edits:
+        lines = _edit_in_words(record, Edit(still_due(record, waiting)))
+        return {"pk": waiting.pk, "is_ours": True, "changes": Group(_("What changes in our record"), lines)}
     old = earlier_edition(record.imports.all(), waiting.identifier)
     return {
         "pk": waiting.pk,
@@ -130,7 +136,7 @@ def _edit_in_words(record: Record, edit: Edit) -> list[str]:
     lines = []
     for name, value in edit.values.items():
         if value != getattr(record, name):
-            details = {"field": label_of(name), "value": "; ".join(as_text(name, value))}
+            details = {"field": label_of(name), "value": "; ".join(as_text(name, value)) or _("(empty)")}
             lines.append(_("The %(field)s field becomes: %(value)s") % details)
     freed = [name for name in edit.automatic if name in record.edited]
     return lines + [_("The %s field becomes automatic again.") % label_of(name) for name in freed]

@@ -82,6 +82,6 @@ def mods(inside="", title="Theirs", place=ACTIVE):
     return f'<mods xmlns="{NAMESPACE}"><titleInfo><title>{title}</title></titleInfo>{inside}{place}</mods>'
 
 
-def imported(collection, *documents):
+def imported(collection, *documents, actor=None, publish=False):
     files = [SimpleUploadedFile("theirs.xml", each if isinstance(each, bytes) else each.encode()) for each in documents]
-    return import_uploads(collection, files, None, None)
+    return import_uploads(collection, files, actor, None, publish=publish)

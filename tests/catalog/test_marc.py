@@ -15,11 +15,11 @@ from catalog.models import Record
 from catalog.records.description import description_of
 from catalog.records.edits import Edit, edit_record
 from catalog.records.headings import KINDS, PARTS
-from catalog.records.publication import publish_collection, withdraw
+from catalog.records.publication import publish, publish_collection, withdraw
 from collection.lifecycle import create_collection
 from collection.record_settings import set_active_site_unlinked
 from tests.catalog.schemas import EAD, MARCXML, texts, valid
-from tests.catalog.steps import candidate, described, exported
+from tests.catalog.steps import candidate, described, exported, imported, mods
 from tests.support import make
 from tests.support.needs import program
 
@@ -116,6 +116,39 @@ def test_an_export_begins_with_the_collection_and_satisfies_two_outside_validato
         "710: Subfield _1 is not allowed.",
     }
     assert [line for line in complaints("marcvalidate") if not line.endswith("710\tunknown subfield\t1")] == []
+
+
+@pytest.mark.both_databases
+def test_a_file_for_a_public_catalogue_holds_only_what_readers_can_open(collection, cast, capsys, tmp_path):
+    def numbers(name):
+        return [marc["001"].data for marc in pymarc.MARCReader(exported(collection, name))]
+
+    def page():
+        return cast.client("cataloguer").get("/staff/collections/vote/records/import/").text
+
+    record = candidate(collection).record
+    publish(collection, Record.objects.all(), None, launching=False)
+    assert numbers("marc-public") == [] and not len(valid(exported(collection, "marcxml-public"), MARCXML))
+    assert "No record is public yet" in page() and "marc-public" not in page()
+    dark = read(exported(collection, "marc"))
+    assert [marc.leader[17] for marc in dark] == ["5", "5"]
+    assert [field["u"] for marc in dark for field in marc.get_fields("856")] == ["http://penny.example/"]
+    gone = candidate(collection, "http://gone.example/")
+    publish_collection(collection, None)
+    withdraw(Record.objects.filter(site=gone), None)
+    draft = candidate(collection, "http://draft.example/").record
+    assert numbers("marc-public") == ["collection-vote", f"record-{record.pk}"]
+    assert numbers("marc") == ["collection-vote", f"record-{record.pk}", f"record-{draft.pk}"]
+    assert set(texts(valid(exported(collection, "ead-public"), EAD), "//@audience")) == {"external"}
+    assert "its 1 public record" in page() and "exports/marc-public/" in page()
+    call_command("export", "marcxml", collection="vote", out=tmp_path / "all")
+    assert "1 record that the public cannot see yet" in capsys.readouterr().err
+
+
+def test_an_imported_record_keeps_its_link_to_the_other_archives_copy(collection):
+    copy = "https://archive.example/2002/http://penny.example/"
+    imported(collection, mods(f'<location><url displayLabel="Archived site">{copy}</url></location>'))
+    assert f"856  41$3Copy in another archive$u{copy}" in lines(read(exported(collection, "marc"))[1])
 
 
 @pytest.mark.parametrize(

@@ -34,8 +34,6 @@ def lost(then, now, where=""):
     if where.endswith("/mods/ 1") and then.startswith("<?xml"):
         return lost_elements(then, now, where)
     if isinstance(then, dict) and isinstance(now, dict):
-        if "imported" in then and "identifiers" in now:
-            then = then | {"imported": [still_apart(details, now) for details in then["imported"]]}
         return [gap for key in then for gap in lost(then[key], now.get(key, "(absent)"), f"{where} {key}")]
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         return [gap for at, pair in enumerate(zip(then, now, strict=True)) for gap in lost(*pair, f"{where} {at}")]
@@ -64,13 +62,6 @@ def lost_elements(then, now, where):
         for what, attributes in elements(then)
         if not any(what == other and attributes <= more for other, more in kept)
     ]
-
-
-def still_apart(details, record):
-    """What another archive's record adds, less what has since been given a field in ours."""
-    own = [*record["notes"], *(f"Local: {text}" for text in record["identifiers"])]
-    rest = {label: [text for text in texts if text not in own] for label, texts in details.items()}
-    return {label: texts for label, texts in rest.items() if texts}
 
 
 def check_index_is_rebuilt(archive, token):

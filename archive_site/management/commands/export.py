@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.building import explained
 from acquisition.models import Capture
+from catalog.records.description import count_not_public
 from collection.audit.log import Kind, record
 from collection.commands import add_collection_argument, find_collection
 from collection.models import Collection
@@ -85,6 +86,9 @@ class Command(ArchiveCommand):
             raise CommandError(f"{out} was not written ({cause}). {explained(error)} {advice}.") from None
         except KeyboardInterrupt:
             raise CommandError(f"Interrupted: {out} was not written.", returncode=130) from None
+        if f"{name}-public" in FORMATS and (count := count_not_public(collection)):
+            held = f"It holds {counted(count, 'record')} that the public cannot see yet."
+            self.stderr.write(f"{held} For a public catalogue, export {name}-public.")
 
     def _retry(self, write: Callable[[], None], tries: int) -> None:
         pause = FIRST_PAUSE

@@ -103,10 +103,11 @@ def test_a_record_that_is_worked_on_keeps_theirs_as_another_version_even_through
     assert texts(exported(collection), "m:mods/m:relatedItem[@type='otherVersion']/m:note") == ["A", "B"]
 
 
-def test_our_own_export_can_be_imported(collection):
+def test_another_gleanery_archives_export_can_be_imported(collection):
     record = candidate(collection).record
     edit_record(record, Edit({"names": [{"name": "Club", "kind": "corporate", "role": "sponsor"}]}), None)
-    imported(other := create_collection("other"), b"".join(collection_mods(collection)))
+    as_from_elsewhere = b"".join(collection_mods(collection)).replace(b'"version">v', b'"version">v0')
+    imported(other := create_collection("other"), as_from_elsewhere)
     copy = Record.objects.get(site__collection=other)
     assert [getattr(copy, name) for name in Record.DESCRIPTIVE] == [
         getattr(record, name) for name in Record.DESCRIPTIVE

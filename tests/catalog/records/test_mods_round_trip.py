@@ -1,13 +1,21 @@
+import re
+from datetime import timedelta
 from importlib import import_module
 
 import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import F
 
+from catalog.formats.json import RecordSerializer
 from catalog.models import ImportedRecord, Record, Revision, WaitingImport
 from catalog.records import mods_import
+from catalog.records.description import description_of
+from catalog.records.editions import accept
 from catalog.records.edits import Edit, edit_record
-from catalog.records.publication import publish_collection
+from catalog.records.publication import publish_collection, withdraw
+from catalog.records.refresh import forget_pages
+from catalog.sheets.plan import plan_sheet
 from collection.background import queue
 from collection.lifecycle import create_collection
 from collection.models import Site, Task
@@ -64,7 +72,7 @@ def test_an_edited_export_updates_only_what_was_edited(collection):
         "<note>Gone soon</note>", '<identifier type="local">A1</identifier><targetAudience>All</targetAudience>'
     )
     file = file.replace(">First<", ">Theirs<")
-    report = imported(collection, file)
+    report = imported(collection, file, publish=True)
     record = refreshed(site)
     assert (report.updated, record.identifiers, record.notes) == (1, ["A1"], [])
     assert (record.title, record.rights, record.publisher) == ("New words", "Later", "Second")
@@ -74,13 +82,100 @@ def test_an_edited_export_updates_only_what_was_edited(collection):
     assert (imported(collection, file).updated, holdings()) == (0, before)
 
 
-def test_an_export_with_no_version_or_of_a_merged_site_adds_nothing(collection):
+def without_version(file):
+    """As 0.1.0 wrote it."""
+    return re.sub('<recordInfoNote.*</recordInfoNote>| type="producer field"', "", file.decode())
+
+
+@pytest.mark.both_databases
+def test_changes_to_a_published_record_wait_and_undo_nothing_that_came_later(collection, cast):
+    site = candidate(collection)
+    captured(site, "Okapi")
+    edit_record(refreshed(site), Edit({"rights": "Ours", "publisher": "First", "notes": ["Old"]}), None)
+    publish_collection(collection, None)
+    file = exported(collection, "mods").replace(b">Ours<", b">Free<").replace(b">First<", b">Theirs<")
+    file = file.replace(b"<note>Old</note>", b"")
+    for _twice in range(2):
+        report = imported(collection, file)
+    waiting = WaitingImport.objects.get()
+    assert (report.updated, len(report.waiting), refreshed(site).rights) == (0, 1, "Ours")
+    assert "Okapi" not in str(vars(waiting))
+    edit_record(refreshed(site), Edit({"publisher": "A colleague's"}), None)
+    withdraw(Record.objects.all(), None)
+    page = cast.client("cataloguer").get(f"/staff/records/{waiting.record_id}/imports/").text
+    assert "rights field becomes: Free" in page and "notes field becomes: (empty)" in page and "Theirs" not in page
+    accept(waiting.record, waiting.pk, None)
+    record = refreshed(site)
+    assert (record.rights, record.notes, record.publisher, record.state) == ("Free", [], "A colleague's", "withdrawn")
+    assert not record.imports.exists()
+
+
+@pytest.mark.parametrize("form", [bytes, without_version])
+def test_an_old_export_does_not_bring_back_an_erased_pages_words(collection, form):
+    site = candidate(collection)
+    capture = captured(site, "Okapi")
+    publish_collection(collection, None)
+    Record.objects.update(updated_at=F("updated_at") - timedelta(days=1))
+    file, sheet = form(exported(collection, "mods")), exported(collection, "records")
+    assert "Okapi" in str(file)
+    capture.resources.all().delete()
+    forget_pages(Record.objects.all())
+    imported(collection, file, publish=True)
+    assert "Okapi" not in str(fields_of(refreshed(site))) and not plan_sheet(collection, sheet).changes
+
+
+def test_an_export_with_no_version_updates_what_no_cataloguer_has_changed_since(collection):
+    site = candidate(collection)
+    edit_record(site.record, Edit({"title": "Okapi", "publisher": "First"}), None)
+    file = without_version(exported(collection, "mods"))
+    assert imported(collection, file).duplicates == 1
+    assert imported(collection, file.replace("promoting", "about")).updated == 1
+    edit_record(refreshed(site), Edit({"publisher": "Later"}), None)
+    Revision.objects.exclude(changes__has_key="title").update(at=F("at") + timedelta(days=1))
+    report = imported(collection, file.replace("promoting", "about").replace("Okapi", "Zebra"))
+    record = refreshed(site)
+    assert (record.title, record.publisher, record.details) == ("Zebra", "Later", []) and "about" in record.abstract
+    assert "publisher field has also been changed" in reasons(report)
+
+
+@pytest.mark.both_databases
+def test_our_own_export_lists_its_sites_in_another_collection(collection):
+    site = candidate(collection)
+    publish_collection(collection, None)
+    draft = candidate(collection, "http://draft.example/")
+    other = create_collection("other")
+    file = exported(collection, "mods").replace(b"promoting", b"about")
+    before = fields_of(site.record)
+    assert (imported(other, file, publish=True).new, imported(other, file).duplicates) == (2, 2)
+    assert set(other.sites.values_list("listing_of", "state")) == {(site.pk, "inactive"), (draft.pk, "inactive")}
+    assert (Record.objects.count(), fields_of(site.record)) == (2, before)
+
+
+def test_a_stranger_to_the_home_collection_lists_only_what_is_public(collection, django_user_model):
+    site = candidate(collection)
+    publish_collection(collection, None)
+    candidate(collection, "http://draft.example/")
+    other = create_collection("other")
+    imported(other, exported(collection, "mods"), actor=django_user_model.objects.create(username="stranger"))
+    assert set(other.sites.values_list("listing_of", flat=True)) == {site.pk, None}
+
+
+def test_the_api_still_names_what_came_from_another_archive_until_it_is_removed(collection):
+    imported(collection, mods('<note>Theirs</note><identifier type="local">7</identifier>'))
+    record = Record.objects.get()
+    (details,) = RecordSerializer(description_of(record)).data["imported"]
+    assert (details["Note"], details["Identifier"], record.notes) == (["Theirs"], ["Local: 7"], ["Theirs"])
+    edit_record(record, Edit({"notes": []}), None)
+    assert "Note" not in RecordSerializer(description_of(record)).data["imported"][0]
+
+
+def test_an_export_of_a_merged_site_adds_nothing(collection):
     site, kept = candidate(collection), candidate(collection, "http://kept.example/")
     file = exported(collection, "mods")
     merge_sites(site, kept, None)
     before = holdings()
-    report = imported(collection, file.replace(b'type="version"', b"").replace(b"Governor", b"Mayor"))
-    assert "has been merged" in reasons(report) and "Export it again" in reasons(report)
+    report = imported(collection, file.replace(b"penny.example", b"changed.example"))
+    assert "has been merged" in reasons(report)
     assert holdings() == before
 
 
