@@ -19,15 +19,18 @@ from core.web.pieces import moment
 
 
 @transaction.atomic
-def capture_now(sites: QuerySet[Site], actor: Actor, *, delay: float | None = None) -> list[int]:
+def capture_now(
+    sites: QuerySet[Site], actor: Actor, *, delay: float | None = None, crawls: dict[int, Crawl] | None = None
+) -> list[int]:
     """Request captures of the sites and return their ids. `why_not_captured` explains the sites that get none.
 
     A site keeps a capture that is under way with the same profile, unless that is paused or a test; if it has not
-    begun, it takes on `delay`. A site that is waiting in "once" has this as its one capture.
+    begun, it takes on `delay`. A site that is waiting in "once" has this as its one capture, in a crawl that is
+    noted in `crawls` by its bucket's id, so that several calls can share it.
     """
     placer = Orders(actor, delay=delay, by_hand=True)
     ids = []
-    crawls: dict[int, Crawl] = {}
+    crawls = {} if crawls is None else crawls
     for batch in batches(approved_ids(sites)):
         lock_sites(batch)  # a double click must not capture twice
         orders = [Order(pk) for pk in batch]

@@ -19,6 +19,7 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from acquisition.captures import summaries, trial_captures
+from acquisition.captures.background import capture_later_if_many
 from acquisition.captures.crawl_log import CrawlLog, Line, Result
 from acquisition.captures.on_demand import capture_now, capture_one, held_back, why_not_captured
 from acquisition.captures.step_results import step_results
@@ -188,6 +189,8 @@ def capture_site(request: HttpRequest, pk: int) -> HttpResponse:
 def capture_collection(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CAPTURE, slug)
     sites = collection.sites.all()
+    if capture_later_if_many(sites, signed_in(request)):
+        return redirect("acquisition:captures", slug)
     count = len(capture_now(sites, signed_in(request)))
     announce_captures(request, count, "" if count else why_not_captured(sites))
     if count:

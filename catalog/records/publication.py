@@ -131,7 +131,7 @@ def plan_publication(
     """
     chosen = records.filter(UNMERGED, site__collection=collection)
     refresh_stale(chosen)
-    items = _items(chosen)
+    items = items_of(chosen)
     plan = Plan(collection, launching and not collection.launched_at, [item.site for item in items])
     for item in items:
         if item.state == Record.State.PUBLISHED:
@@ -144,11 +144,11 @@ def plan_publication(
             plan.due.append(item)
     if plan.launching:
         published = Record.objects.filter(UNMERGED, site__collection=collection, state=Record.State.PUBLISHED)
-        plan.launched = _items(published.exclude(listed(PUBLIC, "site__")))
+        plan.launched = items_of(published.exclude(listed(PUBLIC, "site__")))
     return plan
 
 
-def _items(records: QuerySet[Record]) -> list[Item]:
+def items_of(records: QuerySet[Record]) -> list[Item]:
     """Return plan items. Two captures of a site count: the newest, where readers arrive, and the one described."""
     own = kept_captures().filter(site=OuterRef("site"), captured_at__isnull=False)
     newest = Subquery(own.order_by("is_single_page", "-captured_at", "-pk").values("pk")[:1])

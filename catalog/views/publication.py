@@ -13,7 +13,8 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from catalog.models import Record
-from catalog.records.publication import Plan, carry_out, plan_publication
+from catalog.records.background import publish_soon
+from catalog.records.publication import Plan, plan_publication
 from collection.models import Collection, Site
 from collection.permissions import Ability, abilities, collection_for, signed_in, site_for
 from collection.sites.bulk import collections_of
@@ -36,21 +37,29 @@ def publish_collection(request: HttpRequest, slug: str) -> HttpResponse:
 def publish_sites(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
     """Publish the records of these sites, and name the sites that have none."""
     chosen = Site.objects.filter(pk__in=sites.values("pk"))
-    unapproved = list(chosen.filter(record=None, listing_of=None).order_by("pk").values_list("url", flat=True))
-    if chosen.exclude(listing_of=None).exists() and CONFIRMED not in request.POST:
+    _tell_of_listings(request, chosen)
+    return publish_chosen(request, collection, Record.objects.filter(site__in=chosen), unapproved=_unapproved(chosen))
+
+
+def _unapproved(sites: QuerySet[Site]) -> list[str]:
+    return list(sites.filter(record=None, listing_of=None).order_by("pk").values_list("url", flat=True))
+
+
+def _tell_of_listings(request: HttpRequest, sites: QuerySet[Site]) -> None:
+    if sites.exclude(listing_of=None).exists() and CONFIRMED not in request.POST:
         messages.info(request, _("A site that is only listed here is published in its home collection."))
-    return publish_chosen(request, collection, Record.objects.filter(site__in=chosen), unapproved=unapproved)
 
 
 def publish_across(request: HttpRequest, sites: QuerySet[Site]) -> HttpResponse:
     """Publish the records of sites in any collections, after one question. It launches none of them."""
     back_url = request.get_full_path()
+    _tell_of_listings(request, sites)
     plans = []
     groups = []
     for collection in collections_of(sites):
         own = Site.objects.filter(pk__in=sites.values("pk"), collection=collection)
         plan = plan_publication(collection, Record.objects.filter(site__in=own), launching=False)
-        plan.unapproved = list(own.filter(record=None).order_by("pk").values_list("url", flat=True))
+        plan.unapproved = _unapproved(own)
         plans.append(plan)
         groups += [replace(each, heading=f"{collection}: {each.heading}") for each in question_for(plan, "").groups]
     if not plans:
@@ -60,7 +69,7 @@ def publish_across(request: HttpRequest, sites: QuerySet[Site]) -> HttpResponse:
         if asking := ask_first(request, replace(question_for(plans[0], back_url), title=f"{title}?", groups=groups)):
             return asking
     for plan in plans:
-        messages.success(request, f"{plan.collection}: {carry_out(plan, signed_in(request))}")
+        messages.success(request, f"{plan.collection}: {publish_soon(plan, signed_in(request))}")
     return redirect(back_url)
 
 
@@ -117,5 +126,5 @@ def _ask_and_publish(request: HttpRequest, plan: Plan, back_url: str) -> HttpRes
         asking = ask_first(request, question_for(plan, back_url), collection=plan.collection)
         if asking:
             return asking
-    messages.success(request, str(carry_out(plan, signed_in(request))))
+    messages.success(request, publish_soon(plan, signed_in(request)))
     return redirect(back_url)

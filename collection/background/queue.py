@@ -1,6 +1,7 @@
 """Starting tasks, and finding them again."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from hashlib import sha256
@@ -14,7 +15,7 @@ from django.utils import timezone, translation
 
 from collection.audit.origins import who
 from collection.background.runs import Result, Run, attempt
-from collection.models import Collection, Task, TaskData
+from collection.models import Collection, SeedList, Task, TaskData
 from collection.permissions import Ability, collections_for, is_limited
 from collection.timeline import Actor
 from core.jobs import enqueue_on_commit
@@ -81,6 +82,34 @@ def add(
     return data.task
 
 
+@transaction.atomic
+def add_for_each(
+    function: Callable[[Run], Result],
+    title: str,
+    rows: QuerySet,
+    path: str,
+    actor: User,
+    ability: Ability,
+    **arguments: Any,
+) -> list[Task]:
+    """Add a task for each collection to which `path` leads from the rows, with theirs as the argument `ids`.
+
+    `title` has a %s for the collection.
+    """
+    ids = defaultdict(list)
+    for pk, collection_id in rows.order_by("pk").values_list("pk", path):
+        ids[collection_id].append(pk)
+    tasks = []
+    for collection in Collection.objects.filter(pk__in=list(ids)).order_by("pk"):
+        own = ids[collection.pk]
+        given = arguments | {"ids": own}
+        task = add(
+            function, title % collection, len(own), actor, collection=collection, ability=ability, arguments=given
+        )
+        tasks.append(task)
+    return tasks
+
+
 def wake_worker() -> None:
     enqueue_on_commit("collection.tasks.run_tasks")
 
@@ -93,17 +122,22 @@ def try_again(task: Task) -> None:
 
 
 def tasks_for(user: User) -> QuerySet[Task]:
-    """Return the tasks that the user started, or could have."""
-    own = Q(collection__in=collections_for(user, Ability.KNOW))
+    """Return the tasks that the user asked for and, where they are staff, those that they could have started."""
+    known = Q(collection__in=collections_for(user, Ability.KNOW))
     if not is_limited(user):
-        own |= Q(collection=None)
-    allowed = Q(starter=user.pk) & own
+        known |= Q(collection=None)
+    asked = Q(starter=user.pk) | Q(pk__in=SeedList.objects.filter(sender=user.pk).values("task"))
+    able = Q()
     for ability in Ability:
-        allowed |= Q(ability=ability.value, collection__in=collections_for(user, ability))
-    return Task.objects.filter(allowed)
+        able |= Q(ability=ability.value, collection__in=collections_for(user, ability))
+    return Task.objects.filter((asked & known) | (able & Q(collection__in=collections_for(user, Ability.VIEW))))
 
 
 def discard_old() -> None:
-    old = Task.objects.filter(ended_at__lt=timezone.now() - KEPT)
-    TaskData.objects.filter(task__in=old).only("pk").delete()
-    old.delete()
+    discard(Task.objects.filter(ended_at__lt=timezone.now() - KEPT))
+
+
+def discard(tasks: QuerySet[Task]) -> None:
+    """Delete tasks without reading their files. One that is running stops at its next step."""
+    TaskData.objects.filter(task__in=tasks).only("pk").delete()
+    tasks.delete()

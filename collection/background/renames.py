@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from collection.background import queue
 from collection.background.runs import Result, Run
-from collection.models import Collection, Site
+from collection.models import Collection
 from collection.profiles.defaults import announce_setup_change
 from collection.sites.states import announce_change
 from collection.timeline import Actor, note
@@ -36,7 +36,7 @@ def tell_sites(run: Run) -> Result:
     given = run.arguments
     for batch in run.remaining(given["sites"]):
         with run.step(len(batch)):
-            site_ids = list(Site.objects.filter(pk__in=batch).values_list("pk", flat=True))
+            site_ids = list(run.sites(batch).values_list("pk", flat=True))
             _tell(site_ids, run.actor, given["line"], given["kind"], given["reindex"])
     return Result()
 

@@ -3,12 +3,13 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from io import BytesIO
 from typing import Any, NamedTuple, TypeVar
 
-from django.core.exceptions import ValidationError
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone, translation
@@ -16,7 +17,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from collection.audit.origins import on_behalf_of
-from collection.models import Task, TaskData
+from collection.models import Site, Task, TaskData
 from collection.permissions import Ability, collections_for
 from core.batches import batches
 from core.jobs import drain, stopping
@@ -64,6 +65,10 @@ class Run:
         """Return the items that no step has counted yet, in batches."""
         return batches(items[self.task.done :], size)
 
+    def sites(self, site_ids: Sequence[int]) -> QuerySet[Site]:
+        """Return those of the sites that have not been merged, or moved to another collection, since the task began."""
+        return Site.objects.filter(pk__in=site_ids, collection=self.task.collection_id or 0, merged_into=None)
+
     @contextmanager
     def step(self, count: int = 0) -> Iterator[None]:
         """Open a transaction that also stores the memo, and counts this many items as done. Keep it under a second."""
@@ -73,6 +78,7 @@ class Run:
         done = min(self.task.done + count, self.task.total)
         with LEASE.atomic():
             LEASE.renew(self._held)  # first, so that on PostgreSQL a second worker waits for this step
+            self._require_ability()
             yield
             self._held.update(done=done, total=self.task.total, memo=self.memo, tries=1)
         self.task.done = done
@@ -109,13 +115,14 @@ class Run:
         if not RETRY.allows(self.task.tries):
             self._stop(State.FAILED, _("The worker stopped each time that it tried this. Check the server's log."))
             raise LeaseLostError
-        if self.task.ability and not self._is_still_allowed():
-            raise ValidationError(_("The person who started this is no longer allowed to do it."))
+        self._require_ability()
 
-    def _is_still_allowed(self) -> bool:
-        if not (self.actor and self.actor.is_active):
-            return False
-        return collections_for(self.actor, Ability(self.task.ability)).filter(pk=self.task.collection_id or 0).exists()
+    def _require_ability(self) -> None:
+        if not self.task.ability:
+            return
+        starter = User.objects.filter(pk=self.task.starter_id or 0, is_active=True).first() or AnonymousUser()
+        if not collections_for(starter, Ability(self.task.ability)).filter(pk=self.task.collection_id or 0).exists():
+            raise ValidationError(_("The person who started this is no longer allowed to do it."))
 
     def _give_way(self) -> None:
         is_shared = connection.vendor == "sqlite" and not connection.in_atomic_block
@@ -138,15 +145,18 @@ class Run:
             TaskData.objects.filter(task=self.task).update(arguments={}, content=b"", result=result.data)
 
     def _stop(self, state: State, message: str) -> None:
-        LEASE.release(self._held, state=state, message=message, ended_at=timezone.now())
+        is_ours = LEASE.release(self._held, state=state, message=message, ended_at=timezone.now())
+        if is_ours and state == State.REFUSED:  # nothing will read its files again
+            TaskData.objects.filter(task=self.task).update(content=b"")
 
 
 def attempt(task: Task) -> None:
     """Carry out the task, unless another process is at it. Read the outcome from the database."""
     if LEASE.claim_attempt(_unclaimed(), task, state=State.RUNNING, tries=task.tries + 1):
-        task.refresh_from_db(fields=["done", "total", "memo"])  # a stalled worker may have got further since
-        with translation.override(task.language), on_behalf_of(task.origin):
-            Run(task).carry_out()
+        with suppress(ObjectDoesNotExist):  # it may be discarded at any time
+            task.refresh_from_db(fields=["done", "total", "memo"])  # a stalled worker may have got further since
+            with translation.override(task.language), on_behalf_of(task.origin):
+                Run(task).carry_out()
 
 
 def attempt_waiting() -> None:

@@ -17,6 +17,7 @@ class SeedList(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     task = models.ForeignKey(Task, models.SET_NULL, null=True, related_name="+")  # its import
+    preview = models.ForeignKey(Task, models.SET_NULL, null=True, related_name="+")  # of a long list, the latest
     report = models.JSONField(null=True)
 
     def __str__(self) -> str:

@@ -1,9 +1,6 @@
 """Approving or rejecting more nominations than one request should, as after a long import."""
 
-from collections import defaultdict
-
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -11,7 +8,7 @@ from django.utils.translation import ngettext
 
 from collection.background import queue
 from collection.background.runs import Result, Run
-from collection.models import Collection, Nomination
+from collection.models import Nomination
 from collection.nominations import decisions
 from collection.permissions import Ability
 
@@ -20,31 +17,20 @@ def are_many(nominations: QuerySet[Nomination]) -> bool:
     return nominations.filter(state__in=Nomination.UNDECIDED).count() > queue.SHORT
 
 
-@transaction.atomic
 def decide_later(nominations: QuerySet[Nomination], actor: User, rejected_for: str = "") -> None:
     """Add a task for each collection, which approves its nominations or, given a reason, rejects them."""
-    ids = defaultdict(list)
-    undecided = nominations.filter(state__in=Nomination.UNDECIDED).order_by("pk")
-    for pk, collection_id in undecided.values_list("pk", "site__collection"):
-        ids[collection_id].append(pk)
+    undecided = nominations.filter(state__in=Nomination.UNDECIDED)
     title = _("Rejecting nominations in %s") if rejected_for else _("Approving nominations in %s")
-    for collection in Collection.objects.filter(pk__in=list(ids)).order_by("pk"):
-        queue.add(
-            decide_in_steps,
-            title % collection,
-            len(ids[collection.pk]),
-            actor,
-            collection=collection,
-            ability=Ability.DECIDE,
-            arguments={"nominations": ids[collection.pk], "rejected_for": rejected_for},
-        )
+    queue.add_for_each(
+        decide_in_steps, title, undecided, "site__collection", actor, Ability.DECIDE, reason=rejected_for
+    )
     queue.wake_worker()
 
 
 def decide_in_steps(run: Run) -> Result:
     assert run.task.collection
-    reason = run.arguments["rejected_for"]
-    for batch in run.remaining(run.arguments["nominations"]):
+    reason = run.arguments["reason"]
+    for batch in run.remaining(run.arguments["ids"]):
         with run.step(len(batch)):
             chosen = Nomination.objects.filter(pk__in=batch, site__collection=run.task.collection)
             decided = decisions.reject(chosen, run.actor, reason) if reason else decisions.approve(chosen, run.actor)

@@ -6,7 +6,7 @@ from django.utils.translation import ngettext
 
 from collection.background import queue
 from collection.background.runs import Result, Run
-from collection.models import Site, Task
+from collection.models import Task
 from collection.permissions import Ability
 from collection.profiles import Profile
 from collection.scope_rules.plan import Plan, Verdict, list_rules, set_default_profile
@@ -43,7 +43,7 @@ def import_rules(run: Run) -> Result:
             run.memo["left"] = 0
     for batch in run.remaining(given["profiles"]):
         with run.step(len(batch)):
-            sites = Site.objects.filter(pk__in=[pk for pk, _before, _new in batch], merged_into=None)
+            sites = run.sites([pk for pk, _before, _new in batch])
             stored = dict(sites.select_for_update().values_list("pk", "profile"))
             unchanged = {pk: new for pk, before, new in batch if pk in stored and mark(stored[pk]) == before}
             set_profiles({pk: Profile.from_json(new) for pk, new in unchanged.items()}, run.actor, given["name"])

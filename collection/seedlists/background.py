@@ -26,10 +26,6 @@ def work_in(plan: Plan) -> int:
     return max(len(plan.outcomes), _UPDATE_WEIGHT * len(plan.updates))
 
 
-def preview_changed() -> str:
-    return _("Nothing is imported yet, because the preview has changed. Check it, then import.")
-
-
 def queue_import(
     collection: Collection, content: bytes, name: str, actor: Actor, options: Options, previewed: str, rows: int
 ) -> Task:
@@ -84,7 +80,7 @@ def import_list(run: Run) -> Result:
 def _begin(plan: Plan, run: Run) -> dict[str, Any]:
     """Write down what the plan does, before any of it is done."""
     if fingerprint(plan) != run.arguments["previewed"]:
-        raise ValidationError(preview_changed())
+        raise ValidationError(_("Nothing is imported yet, because the preview has changed. Check it, then import."))
     first = {
         "report": preview(plan, run.actor).stored(),
         "proposals": [index for index, _proposal in plan.proposals],

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from collection.models import Collection, Nomination, Term
+from collection.models import Collection, Nomination, Producer, Site, Term
 from collection.nominations.decisions import approve
 from collection.nominations.proposals import Proposal, store
 from collection.profiles.platform_advice import sign_in_advice
@@ -87,6 +87,7 @@ def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None, 
         with step([], [index for index, _update in updates]):
             for index, update in updates:
                 try:
+                    _require_in_place(update.owner, plan.collection)
                     update.apply(actor)
                 except ValidationError as error:
                     plan.conclude(index, Verdict.REJECTED, " ".join(error.messages))
@@ -97,6 +98,12 @@ def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None, 
             approve(Nomination.objects.filter(pk__in=nomination_ids, state=Nomination.State.PENDING), actor)
     list_imported.send(Collection, collection=plan.collection, actor=actor)
     return report
+
+
+def _require_in_place(owner: Site | Producer, collection: Collection) -> None:
+    sites = collection.sites.filter(merged_into=None)
+    if not (sites if isinstance(owner, Site) else collection.producers).filter(pk=owner.pk).exists():
+        raise ValidationError(_("It was merged or moved after the preview."))
 
 
 def _in_batches(proposals: list[tuple[int, Proposal]]) -> list[list[tuple[int, Proposal]]]:

@@ -1,6 +1,6 @@
 """Working out all that an import would do, without storing any of it."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,6 +29,9 @@ from collection.sites.seed_keys import seed_key
 from collection.sites.seeds import MAX_SEEDS
 from core.batches import BATCH, batches
 
+Progress = Callable[[int, int], None]  # takes how many rows are planned, and of how many
+
+_VISITS_PER_REPORT = 4000
 _NOT_COMPARED = {"url", IGNORE, "access", "private", *RECORD_PARTS}  # parts of which update mode changes nothing
 
 
@@ -52,8 +55,12 @@ class Claim(NamedTuple):
 class Plan:
     """What an import would do. Raises ValidationError if the file cannot be read. Rows go by index in `outcomes`."""
 
-    def __init__(self, collection: Collection, content: bytes, name: str, options: Options) -> None:
+    def __init__(
+        self, collection: Collection, content: bytes, name: str, options: Options, progress: Progress | None = None
+    ) -> None:
         require_open(collection)
+        self._progress = progress
+        self._visits = 0
         self.collection = collection
         self.name = name
         self.options = options
@@ -82,6 +89,7 @@ class Plan:
         self._makers = Makers(self.collection, list(entries.values()), self._sites, self.options.update)
         self._confirmed = self._confirmed_sites(entries.values())
         for index, entry in entries.items():
+            self._count_visit()
             try:
                 self._place(index, entry)
             except ValidationError as error:
@@ -96,6 +104,12 @@ class Plan:
         self.completion.plan_privacy({owner: i for key, i in private.items() if (owner := self._owner_of(key))})
         if self.options.approve:
             self._plan_approvals()
+
+    def _count_visit(self) -> None:
+        """Report progress now and then. Each row is visited twice: to read it, and to place it."""
+        if self._progress and self._visits % _VISITS_PER_REPORT == 0:
+            self._progress(self._visits // 2, sum(len(table.rows) for table in self.mapping.tables))
+        self._visits += 1
 
     @property
     def leaves_stored_sites_alone(self) -> bool:
@@ -131,6 +145,7 @@ class Plan:
             parts = self.mapping.parts_of(table)
             self.reader.describing = {part: key_of(part) for part in parts if key_of(part)}
             for row in table.rows:
+                self._count_visit()
                 try:
                     entry = entries[len(self.outcomes)] = self.reader.read(table.sheet, row, parts)
                     outcome = Outcome(table.sheet, row.number, "", entry.proposal.url, entry.proposal.name)

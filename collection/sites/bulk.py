@@ -1,11 +1,9 @@
 """Changing many sites at once. Each collection's share is one task."""
 
-from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -16,7 +14,6 @@ from collection.models import Collection, Producer, ProducerType, Site, Task
 from collection.permissions import Ability
 from collection.profiles import SHORTCUTS, Profile
 from collection.sites import edits, states
-from collection.timeline import Actor
 from core.text import some_of
 
 DEFAULT_BUCKET = "(usual)"  # no slug has brackets
@@ -55,15 +52,13 @@ def change_sites(sites: QuerySet[Site], changes: Changes, actor: User) -> list[T
     """Change a few sites at once, or many in the background. Raise ValidationError before anything is changed."""
     if changes == Changes(reason=changes.reason):
         raise ValidationError(_("Choose something to change."))
-    # The ids are read first: a change may take a site out of the filters that chose it.
-    site_ids = defaultdict(list)
-    for pk, collection_id in changeable(sites).order_by("pk").values_list("pk", "collection"):
-        site_ids[collection_id].append(pk)
-    collections = list(Collection.objects.filter(pk__in=list(site_ids)).order_by("pk"))
-    for collection in collections:
+    sites = changeable(sites)
+    for collection in collections_of(sites):
         _check(changes, collection)
-    with transaction.atomic():
-        tasks = [_add_task(collection, site_ids[collection.pk], changes, actor) for collection in collections]
+    title = _("Changing sites in %s")
+    tasks = queue.add_for_each(
+        change_in_steps, title, sites, "collection", actor, Ability.CURATE, changes=asdict(changes)
+    )
     if sum(task.total for task in tasks) > queue.SHORT:
         queue.wake_worker()
         return tasks
@@ -81,31 +76,25 @@ def _check(changes: Changes, collection: Collection) -> None:
         raise ValidationError({"standing": message % collection})
 
 
-def _add_task(collection: Collection, site_ids: list[int], changes: Changes, actor: User) -> Task:
-    return queue.add(
-        change_in_steps,
-        _("Changing sites in %s") % collection,
-        len(site_ids),
-        actor,
-        collection=collection,
-        ability=Ability.CURATE,
-        arguments={"sites": site_ids, "changes": asdict(changes)},
-    )
-
-
 def change_in_steps(run: runs.Run) -> runs.Result:
     collection = run.task.collection
     assert collection
     changes = Changes(**run.arguments["changes"])
-    for batch in run.remaining(run.arguments["sites"]):
+    for batch in run.remaining(run.arguments["ids"]):
         with run.step(len(batch)):
+            collection.refresh_from_db(fields=["closed_at", "launched_at"])
             _check(changes, collection)
-            left = _apply(changes, collection, batch, run.actor)
+            sites = run.sites(batch)
+            run.memo["saved"] = run.memo.get("saved", 0) + sites.count()
+            left = _apply(changes, sites, run)
             run.memo["left"] = run.memo.get("left", 0) + len(left)
             run.memo["names"] = [*run.memo.get("names", []), *map(str, left)][:MAX_NAMED]
-    count = run.task.total
+    count = run.memo["saved"]
     message = ngettext("Saved for %(count)s site in %(name)s.", "Saved for %(count)s sites in %(name)s.", count)
     message %= {"count": f"{count:,}", "name": collection}
+    if gone := run.task.total - count:
+        text = ngettext("%d had been merged or moved meanwhile.", "%d had been merged or moved meanwhile.", gone)
+        message = f"{message} {text % gone}"
     if left_count := run.memo.get("left"):
         text = ngettext(
             "%d kept its type, because it has field values:",
@@ -116,9 +105,11 @@ def change_in_steps(run: runs.Run) -> runs.Result:
     return runs.Result(message, reverse("site_list", args=[collection.slug]))
 
 
-def _apply(changes: Changes, collection: Collection, site_ids: list[int], actor: Actor) -> list[Producer]:
+def _apply(changes: Changes, sites: QuerySet[Site], run: runs.Run) -> list[Producer]:
     """Change one batch. Return the producers that kept their type."""
-    sites = changeable(collection.sites.filter(pk__in=site_ids))
+    collection = run.task.collection
+    assert collection
+    actor = run.actor
     left = []
     if changes.add_tags or changes.remove_tags:
         edits.retag(sites, changes.add_tags, changes.remove_tags, actor)
@@ -128,6 +119,8 @@ def _apply(changes: Changes, collection: Collection, site_ids: list[int], actor:
         kind = ProducerType.objects.filter(pk=changes.type, collection=collection).first()
         if not kind:
             raise ValidationError(_("That producer type has been deleted."))
+        if kind.launched_at and kind.launched_at > run.task.created_at and not collection.launched_at:
+            raise ValidationError(_("That producer type has been launched since, so more sites would become public."))
         left = edits.set_type(Producer.objects.filter(sites__in=sites), kind, actor)
     if changes.scope or changes.engine:
         edits.change_profiles(sites, changes.applied_to, actor)

@@ -6,6 +6,7 @@ from django import template
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
+from django.http import HttpRequest
 from django.urls import reverse
 
 from collection.information import as_html, footer_pages
@@ -21,14 +22,15 @@ def abilities_in(context: template.RequestContext, collection: Collection | None
 
     With None, they are those in any collection.
     """
-    user = context["request"].user
-    held = abilities(user, collection) if collection else abilities_anywhere(user)
-    return {ability.value: True for ability in held}
+    return {ability.value: True for ability in held_in(context["request"], collection)}
 
 
-@register.filter
-def may_add_sites(user: User) -> bool:
-    return user.is_superuser or collections_for(user, Ability.DECIDE).exists()
+def held_in(request: HttpRequest, collection: Collection | None) -> set[Ability]:
+    """Return the user's abilities in a collection or in any, looking them up once for each page."""
+    known = vars(request).setdefault("held_abilities", {})
+    if collection not in known:
+        known[collection] = abilities(request.user, collection) if collection else abilities_anywhere(request.user)
+    return known[collection]
 
 
 @register.inclusion_tag("pieces/tab.html", takes_context=True)

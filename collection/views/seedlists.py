@@ -1,28 +1,22 @@
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
+from django.db.models.functions import Length
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRefresh, reselect, retarget
 
-from collection.background import queue
-from collection.forms.seedlists import EncodingForm, PreviewForm, UploadForm, options_from
+from collection.forms.seedlists import EncodingForm, UploadForm, options_from
 from collection.models import SeedList, Task
 from collection.permissions import abilities, signed_in
-from collection.seedlists import uploads
-from collection.seedlists.background import preview_changed, work_in
-from collection.seedlists.importer import fingerprint, preview
+from collection.seedlists import previews, uploads
 from collection.seedlists.options import Options
-from collection.seedlists.plan import Plan
 from collection.seedlists.reader import MAX_ROWS
-from collection.seedlists.report import Report, Verdict
+from collection.seedlists.report import Report
 from collection.views.background import mark_seen
 from collection.views.nominating import collection_to_nominate_in
-from core.encodings import EncodingError
 from core.web.ids import id_in
 from core.web.spreadsheets import csv_response
-
-PAGE = 100
-_PREVIEWED = {Verdict.REJECTED: PAGE, Verdict.CHANGED: PAGE, Verdict.NEW: 10, Verdict.DUPLICATE: 5}  # rows of each
 
 
 def import_list(request: HttpRequest, slug: str) -> HttpResponse:
@@ -42,48 +36,63 @@ def import_list(request: HttpRequest, slug: str) -> HttpResponse:
 def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     """Show a list's preview until it is imported, and then its report."""
     collection = collection_to_nominate_in(request, slug)
-    upload = get_object_or_404(collection.seed_lists, pk=pk, sender=signed_in(request))
+    lists = collection.seed_lists.defer("content").annotate(size=Length("content"))
+    upload = get_object_or_404(lists, pk=pk, sender=signed_in(request))
     task = upload.task
     if task:
         mark_seen(request, task)
         uploads.collect_report(upload)
     if upload.report or (task and task.state != Task.State.REFUSED):
         return _report(request, upload)
-    can = abilities(request.user, collection)
-    context: dict[str, object] = {"collection": collection, "upload": upload}
-    options = options_from(request.POST, can) if request.method == "POST" else Options()
-    if task and request.method != "POST":
+    options = Options()
+    if request.method == "POST":
+        options = options_from(request.POST, abilities(request.user, collection))
+        if "import" in request.POST:  # the task compares its plan with the preview
+            rows = min(id_in(request.POST.get("rows", "")) or 0, MAX_ROWS)
+            uploads.import_held(upload, options, request.POST["import"], rows)
+            return redirect(upload)
+        if task:  # its refusal has been read
+            upload.task = upload.started_at = None
+            upload.save(update_fields=["task", "started_at"])
+    elif task and "afresh" not in request.GET:
         options = Options.from_json(task.data.arguments["options"])
-        context |= {"task": task, "warning": task.message}
-    rows = min(id_in(request.POST.get("rows", "")) or 0, MAX_ROWS)
-    if "import" in request.POST and rows > queue.SHORT:  # the worker compares its plan with the preview
-        uploads.import_held(upload, options, request.POST["import"], rows)
+    if upload.size > previews.LONG_BYTES:
+        return _long_preview(request, upload, options)
+    return _preview(request, upload, *previews.draw(upload, options))
+
+
+def _long_preview(request: HttpRequest, upload: SeedList, options: Options) -> HttpResponseBase:
+    """Show the last preview that was asked for, or its progress. A POST asks for another."""
+    task = upload.preview
+    drawn = task.data.result if task else None
+    is_download = "download" in request.POST and drawn and Options.from_json(drawn["options"]) == options
+    if "afresh" in request.GET or (request.method == "POST" and not is_download):
+        previews.draw_later(upload, options)
         return redirect(upload)
-    try:
-        plan = Plan(collection, bytes(upload.content), upload.name, options)
-    except EncodingError:
-        asking = {"form": EncodingForm(bytes(upload.content))}
-        return render(request, "collection/import_encoding.html", context | asking)
-    except ValidationError as error:
-        return render(request, "collection/import_preview.html", context | {"error": " ".join(error.messages)})
-    page = {"form": PreviewForm(plan, can), "fingerprint": fingerprint(plan), "work": work_in(plan)}
-    try:
-        report = preview(plan, signed_in(request))
-        if "download" in request.POST:
-            return _download(report)
-        if "import" in request.POST:
-            if request.POST["import"] == page["fingerprint"]:
-                uploads.import_held(upload, options, fingerprint(plan), work_in(plan))
-                return redirect(upload)
-            page["warning"] = preview_changed()
-        groups = [(verdict, report.having(verdict), most) for verdict, most in _PREVIEWED.items()]
-        page["groups"] = [(verdict, len(rows), rows[:most]) for verdict, rows, most in groups if rows]
-        page["report"] = report
-        page["incomplete"] = report.incomplete[:PAGE]
-        page["needing_sign_in"] = report.needing_sign_in[:PAGE]
-    except ValidationError as error:
-        page["error"] = " ".join(error.messages)
-    return render(request, "collection/import_preview.html", context | page)
+    task = task or previews.draw_later(upload, options)
+    mark_seen(request, task)
+    if drawn:
+        return _preview(request, upload, drawn["html"], drawn["report"] and Report.from_stored(drawn["report"]))
+    if task.has_stopped:
+        return _whole_page(request, redirect(task))
+    context = {"collection": upload.collection, "upload": upload, "task": task}
+    response = render(request, "collection/import_preview.html", context)
+    return reselect(retarget(response, "#renewing"), "#renewing")  # the form stays, and can be changed meanwhile
+
+
+def _preview(request: HttpRequest, upload: SeedList, html: str, report: Report | None) -> HttpResponseBase:
+    if report and "download" in request.POST:
+        return _download(report)
+    context = {"collection": upload.collection, "upload": upload, "html": html}
+    if html:
+        return render(request, "collection/import_preview.html", context)
+    asking = {"form": EncodingForm(bytes(upload.content))}
+    return _whole_page(request, render(request, "collection/import_encoding.html", context | asking))
+
+
+def _whole_page(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    """Have htmx load the page again, since this response has no preview to put in the old one's place."""
+    return HttpResponseClientRefresh() if "HX-Request" in request.headers else response
 
 
 def _report(request: HttpRequest, upload: SeedList) -> HttpResponseBase:
@@ -92,11 +101,11 @@ def _report(request: HttpRequest, upload: SeedList) -> HttpResponseBase:
         report = Report.from_stored(upload.report)
         if "download" in request.GET:
             return _download(report)
-        present = [verdict for verdict in _PREVIEWED if report.counts[verdict]]
+        present = [verdict for verdict in previews.SHOWN if report.counts[verdict]]
         verdict = next((verdict for verdict in present if verdict == request.GET.get("rows")), present[0])
         asked = request.GET.get("rows", "")
         remarked = {"left-out": report.incomplete, "sign-in": report.needing_sign_in}
-        page = Paginator(remarked.get(asked, report.having(verdict)), PAGE).get_page(request.GET.get("page"))
+        page = Paginator(remarked.get(asked, report.having(verdict)), previews.PAGE).get_page(request.GET.get("page"))
         context |= {"remark": asked} if asked in remarked else {"verdict": verdict}
         context |= {"report": report, "verdicts": present, "page": page}
     return render(request, "collection/import_report.html", context)

@@ -6,7 +6,8 @@ from django import template
 from django.urls import reverse
 
 from collection.models import Collection, Nomination
-from collection.permissions import Ability, abilities, abilities_anywhere, collections_for
+from collection.permissions import Ability, collections_for
+from collection.templatetags.collection_pieces import held_in
 from dashboard.navigation import ADMINISTRATION, ALL_COLLECTIONS, COLLECTION_TABS, SubTab, sub_tab_of
 from notification.incoming.inbox import inbox_of, visible_to
 from notification.models import Incoming
@@ -26,7 +27,7 @@ class Link(NamedTuple):
 def collection_tabs(context: template.RequestContext, collection: Collection) -> dict[str, list[Link]]:
     """Return the `tabs` that the user has work under, and the `sub_tabs` of the one that is open."""
     request = context["request"]
-    held = abilities(request.user, collection)
+    held = held_in(request, collection)
     current = sub_tab_of(request.path, (each for tab in COLLECTION_TABS for each in tab.sub_tabs))
     tabs = []
     sub_tabs = []
@@ -65,7 +66,7 @@ def all_collections_tabs(context: template.RequestContext) -> list[Link]:
     """Return the lists that cover all of the user's collections, each with the number of things that wait in it."""
     user = context["request"].user
     current = sub_tab_of(context["request"].path, ALL_COLLECTIONS)
-    held = abilities_anywhere(user)
+    held = held_in(context["request"], None)
     waiting = {
         "collection:queue": Nomination.objects.filter(
             state=Nomination.State.PENDING, site__collection__in=collections_for(user, Ability.DECIDE)

@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
+from acquisition.captures.background import capture_later_if_many
 from acquisition.captures.on_demand import capture_now
 from acquisition.models import Capture
 from acquisition.views.captures import announce_captures, announce_held
@@ -145,8 +146,9 @@ def _act(request: HttpRequest, reach: Reach, chosen: QuerySet[Site]) -> HttpResp
             return publish_across(request, reach.permitted(chosen, Ability.CATALOGUE))
         case "capture":
             sites = reach.permitted(chosen, Ability.CAPTURE)
-            announce_captures(request, len(capture_now(sites, signed_in(request))))
-            announce_held(request, sites)
+            if not capture_later_if_many(sites, signed_in(request)):
+                announce_captures(request, len(capture_now(sites, signed_in(request))))
+                announce_held(request, sites)
         case "approve":
             sites = reach.permitted(chosen, Ability.DECIDE)
             decide(request, Nomination.objects.filter(site__in=sites.values("pk")))

@@ -43,7 +43,7 @@ def test_readiness_lists_all_that_holds_each_site_back_and_records_in_bulk(scene
 def test_readiness_takes_the_same_queries_for_many_sites(scene, curator, django_assert_max_num_queries):
     make.approved_site(scene.collection, "http://first.example/")
     curator.get(TAB)  # the first request fills caches
-    with django_assert_max_num_queries(30) as with_few:
+    with django_assert_max_num_queries(25) as with_few:
         curator.get(TAB)
     for number in range(12):
         make.approved_site(scene.collection, f"http://site{number}.example/")

@@ -8,16 +8,22 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from selectolax.lexbor import LexborHTMLParser
 
+from acquisition.models import Capture, Crawl
 from catalog.models import Record
+from catalog.records.publication import withdraw
 from collection.background import queue, runs
-from collection.lifecycle import update_collection
+from collection.lifecycle import create_collection, update_collection
 from collection.models import AuditEntry, Contact, Event, Role, SeedList, Site, Task, Term
 from collection.profiles import Profile
 from collection.schema.vocabularies import change_term
-from collection.seedlists import importer
+from collection.seedlists import importer, plan, previews
+from collection.sites import moves
 from collection.sites.edits import edit
+from collection.sites.merge import merge_sites
 from collection.tasks import run_tasks
 from tests.collection.seedlists.test_views import UPLOAD, press
+from tests.support import make
+from tests.support.forms import confirm
 from tests.support.lists import imported, listed
 
 pytestmark = pytest.mark.both_databases
@@ -55,6 +61,30 @@ def interrupt(monkeypatch, after, error=Killed):
         with pytest.raises(Killed):
             runs.attempt_waiting()
     Task.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+
+
+def meanwhile(monkeypatch, after, change):
+    """Run the worker, and call `change` between two of its steps."""
+    step = runs.Run.step
+    changes = [change]
+
+    def changing(run, count=0):
+        if run.task.done >= after and changes:
+            changes.pop()()
+        return step(run, count)
+
+    monkeypatch.setattr(runs.Run, "step", changing)
+    run_tasks()
+    assert not changes
+
+
+def site(number):
+    return Site.objects.get(url=f"http://s{number}.example/", listing_of=None, state="approved")
+
+
+def merge_one_and_move_one():
+    merge_sites(site(7), site(0), None)
+    moves.move_to(site(8), create_collection("arts"), None)
 
 
 def preview(client, text, **options):
@@ -210,3 +240,107 @@ def test_a_decision_on_many_reaches_each_site_once(collection, cast, monkeypatch
     run_tasks()
     assert Task.objects.get().message == f"9 sites are {state}."
     assert collection.sites.filter(state=state).count() == 9
+
+
+@pytest.mark.parametrize("loss", ["role", "account"])
+def test_a_running_task_stops_at_its_next_step_when_its_starter_is_shut_out(collection, cast, monkeypatch, loss):
+    client = cast.client("curator")
+    press(client, preview(client, SITES), "import")
+    user = cast.user("curator")
+    user.is_active = False
+    meanwhile(monkeypatch, 4, user.save if loss == "account" else user.roles.all().delete)
+    assert collection.sites.count() == 4
+    assert "no longer allowed" in Task.objects.get().message
+    assert not Task.objects.get().data.content
+
+
+def test_a_partner_sees_no_task_but_those_that_they_asked_for(collection, cast):
+    client = cast.client("curator")
+    press(client, preview(client, SITES), "import")
+    Task.objects.update(ability="nominate")
+    address = Task.objects.get().get_absolute_url()
+    assert cast.client("partner").get(address).status_code == 404
+    assert cast.client("nominator").get(address).status_code == 200
+
+
+def test_a_bulk_change_leaves_out_sites_that_are_merged_or_moved_midway(collection, cast, monkeypatch):
+    imported(collection, SITES, approve=True)
+    cast.client("curator").post("/staff/sites/", {"action": "apply", "everything": "on", "add_tags": "new"})
+    meanwhile(monkeypatch, 2, merge_one_and_move_one)
+    assert Task.objects.get().message == "Saved for 7 sites in Test Election. 2 had been merged or moved meanwhile."
+    assert not site(8).tags
+
+
+def test_an_update_leaves_out_sites_that_are_merged_or_moved_midway(collection, cast, monkeypatch):
+    imported(collection, SITES, approve=True)
+    client = cast.client("curator")
+    text = "URL,Tags\n" + "".join(f"s{n}.example,new\n" for n in range(9))
+    press(client, preview(client, text, update="on"), "import")
+    meanwhile(monkeypatch, 2, merge_one_and_move_one)
+    assert "7 changed, 0 already there, 2 rejected" in Task.objects.get().message
+    assert not site(8).tags
+
+
+def test_many_captures_are_asked_for_once_and_in_one_crawl(collection, cast, monkeypatch):
+    imported(collection, SITES, approve=True, frequency="once")
+    for _press in range(2):
+        cast.client("curator").post("/staff/sites/", {"action": "capture", "everything": "on"})
+    assert not Capture.objects.exists()
+    interrupt(monkeypatch, 4)
+    run_tasks()
+    assert Task.objects.get().message == "9 sites are being captured."
+    assert Capture.objects.count() == Crawl.objects.get().entries.count() == 9
+
+
+def test_a_long_publication_opens_nothing_that_changed_after_the_question(collection, cast, monkeypatch):
+    def change():
+        merge_one_and_move_one()
+        withdraw(Record.objects.filter(site=site(6)), None, drafts_too=True)
+        imported(collection, "URL,Private\ns5.example,yes\n")
+
+    imported(collection, SITES, approve=True)
+    confirm(cast.client("curator").post("/staff/sites/", {"action": "publish", "everything": "on"}))
+    meanwhile(monkeypatch, 2, change)
+    assert {each.site for each in Record.objects.filter(state="published")} == {site(n) for n in range(5)}
+    assert "4 were left out" in Task.objects.get().message
+
+
+def test_a_long_lists_previews_replace_one_another_and_the_last_is_imported(collection, cast, monkeypatch):
+    monkeypatch.setattr(previews, "LONG_BYTES", 10)
+    monkeypatch.setattr(plan, "_VISITS_PER_REPORT", 4)
+    client = cast.client("curator")
+    waiting = client.post(UPLOAD, {"text": SITES.replace("Name", "Who").replace("P0", "<b>P0")}, follow=True)
+    address = waiting.request["PATH_INFO"]
+    assert "Making the preview" in waiting.text
+    interrupt(monkeypatch, 4)
+    assert "4 of 9 rows" in client.get(address).text
+    run_tasks()
+    page = client.get(address)
+    press(client, page, scope="page")
+    meanwhile(monkeypatch, 2, lambda: press(client, page, **{"column Who": "name"}))
+    assert Task.objects.get().state == "finished"
+    page = client.get(address)
+    assert "&lt;b&gt;P0" in page.text
+    assert b"P8" in make.body(press(client, page, "download"))
+    imported(collection, "URL\ns4.example\n")
+    press(client, page, "import")
+    run_tasks()
+    assert "the preview has changed" in client.get(address, follow=True).text
+    run_tasks()
+    press(client, client.get(address), "import")
+    run_tasks()
+    assert collection.producers.filter(name="P8").exists()
+    assert not Task.objects.filter(title__startswith="Preview").exists()
+
+
+def test_a_long_list_is_asked_for_its_encoding(collection, cast, monkeypatch):
+    monkeypatch.setattr(previews, "LONG_BYTES", 10)
+    client = cast.client("curator")
+    address = client.post(UPLOAD, {"file": SimpleUploadedFile("a.csv", b"Name,URL\nZo\xeb,a.example\n")}).url
+    client.get(address)
+    run_tasks()
+    assert client.get(address, headers={"HX-Request": "true"}).headers["HX-Refresh"]
+    assert "not in UTF-8" in client.get(address).text
+    client.post(address, {"encoding": "cp1252"})
+    run_tasks()
+    assert "Zoë" in client.get(address).text
