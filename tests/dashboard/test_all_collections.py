@@ -3,13 +3,15 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from selectolax.lexbor import LexborHTMLParser
 
 from catalog.models import Record
 from collection.background import queue
 from collection.lifecycle import create_collection, update_collection
 from collection.models import AuditEntry, Event, Nomination, Site, Task
 from collection.profiles import Profile
-from collection.sites.edits import edit
+from collection.sites import moves
+from collection.sites.edits import edit, retag
 from collection.tasks import run_tasks
 from notification.models import Incoming
 from qa.checks.runner import check_waiting
@@ -205,3 +207,31 @@ def test_nominations_are_decided_across_collections(collections, curator):
     assert curator.post(first.get_absolute_url(), {"action": "approve"}).url == second.get_absolute_url()
     curator.post(NOMINATIONS, {"action": "approve", "id": list(Nomination.objects.values_list("pk", flat=True))})
     assert {site.collection.slug for site in Site.objects.filter(state="approved")} == {"vote", "arts"}
+
+
+def test_no_list_count_filter_or_export_tells_of_another_collection(collections, sites, curator):
+    def shown():
+        for address in (SITES, QUEUE, INBOX, NOMINATIONS):
+            page = curator.get(address)
+            yield page.text + make.body(curator.get(address, {"export": "csv"})).decode()
+            yield [each.text(strip=True) for each in LexborHTMLParser(page.text).css("nav.section a")]
+
+    queue_up([sites["vote"]])
+    tabs = list(shown())[1]
+    secret = collections["secret"]
+    queue_up([sites["secret"], sites["arts"]])
+    moves.move_to(sites["arts"], secret, None)
+    make.listing(sites["vote"], secret, "Secret name")
+    make.nominated_site(secret, "http://new.secret.example/")
+    mail(secret, "secret")
+    retag(secret.sites.all(), ["secret-tag"], [], None)
+    after = list(shown())
+    assert not [text for text in after[::2] if "secret" in text.lower()]
+    assert after[1::2] == [tabs] * 4
+
+
+def test_publishing_across_does_not_call_a_listing_unapproved(collections, sites, curator):
+    make.listing(sites["secret"], collections["arts"], "Theirs")
+    question = question_of(curator.post(SITES, {"action": "publish", "everything": "on"}))
+    assert "only listed here" in question
+    assert "not approved" not in question
