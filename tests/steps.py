@@ -8,7 +8,7 @@ ASKS_FIRST = """
     reports:mail
     site_collections list move remove separate
     twins join separate
-    site_list publish
+    site_list publish apply
     archive_now
     change_link
     publish_link

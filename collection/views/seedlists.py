@@ -56,7 +56,7 @@ def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
             upload.save(update_fields=["task", "started_at"])
     elif task and "afresh" not in request.GET:
         options = Options.from_json(task.data.arguments["options"])
-    if upload.size > previews.LONG_BYTES:
+    if upload.size > previews.LONG_BYTES:  # type: ignore[attr-defined]
         return _long_preview(request, upload, options)
     return _preview(request, upload, *previews.draw(upload, options))
 
