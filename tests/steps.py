@@ -9,8 +9,6 @@ ASKS_FIRST = """
     site_collections list move remove separate
     twins join separate
     site_list publish apply
-    archive_now
-    change_link
     publish_link
     revoke_link
     unlisted_links
@@ -121,6 +119,8 @@ IS_THE_QUESTION = """
 
 # These can be undone, or lose nothing: they only add, look, or mark something as seen. They must not ask.
 CAN_BE_UNDONE = """
+    archive_now
+    change_link
     reports:mails
     site_list approve capture
     collection:sign_in
