@@ -138,7 +138,8 @@ def refresh_sites(site_ids: Iterable[int]) -> None:
         permissions = Permission.objects.filter(speaking, site__in=batch).select_for_update(of=["self"])
         permissions = permissions.filter(site__merged_into=None)  # the kept site speaks for a merged one
         loaded = permissions.select_related("site__collection", "site__producer__type").prefetch_related("site__seeds")
-        spans = [span for permission in loaded for span in _of_permission(permission)]
+        entries = _entry_urls([permission.site_id for permission in loaded])
+        spans = [span for permission in loaded for span in _of_permission(permission, entries[permission.site_id])]
         closed = Site.objects.filter(private(), pk__in=batch, merged_into=None)
         spans += _of_private(list(closed.select_related("collection", "producer__type").prefetch_related("seeds")))
         Span.objects.filter(site__in=batch).delete()
@@ -158,10 +159,10 @@ def reach_further(site_ids: Iterable[int]) -> bool:
     return any(closing.filter(site__in=batch).exists() for batch in batches(site_ids))
 
 
-def _of_permission(permission: Permission) -> Iterator[Span]:
+def _of_permission(permission: Permission, entry_urls: list[str]) -> Iterator[Span]:
     site = permission.site
     override = permission.override or Level.STAFF
-    keys = set(owned_by(site))
+    keys = set(_owned_by(site, entry_urls))
     if permission.override is not None:
         yield from _spans(keys, kind=Span.Kind.OVERRIDE, site=site, level=override)
     if permission.answer in (Answer.REFUSED, Answer.READING_ROOM) and override < Level.PUBLIC:
@@ -228,12 +229,23 @@ def _belongs_elsewhere(url: str, site: Site) -> bool:
 
 
 def owned_by(site: Site) -> Iterator[Keys]:
-    """Yield the owner's URLs: around every seed that the site ever had, and where those redirected to."""
+    """Return the owner's URLs: around every seed that the site ever had, and where those redirected to."""
+    return _owned_by(site, _entry_urls([site.pk])[site.pk])
+
+
+def _entry_urls(site_ids: list[int]) -> defaultdict[int, list[str]]:
+    urls = defaultdict(list)
+    captures = Capture.objects.filter(site__in=site_ids, entry_url__startswith="http")
+    for site_id, url in captures.values_list("site", "entry_url").distinct():
+        urls[site_id].append(url)
+    return urls
+
+
+def _owned_by(site: Site, entry_urls: list[str]) -> Iterator[Keys]:
     scope = profile_of(site).scope
     for url in {site.url, *(seed.url for seed in site.seeds.all())}:
         yield from _around(without_route(url), scope)
-    entries = Capture.objects.filter(site=site, entry_url__startswith="http").values_list("entry_url", flat=True)
-    for url in entries.distinct():
+    for url in entry_urls:
         # A site that has closed often redirects to somebody else's.
         is_anothers = site.collection.seeds.filter(key=seed_key(url)).exclude(site=site).exists()
         if not is_anothers and (account_of(url) or not platform_of(url)):
