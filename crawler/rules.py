@@ -18,7 +18,8 @@ class BadRuleError(ValueError):
 def make_rule(action: str, kind: str, text: str, source: str = "site", *, seed: str | None = None) -> Rule:
     """Return the rule that a person meant by `text`. Raises BadRuleError.
 
-    A prefix that is only a path, such as /shop/, is taken to be on the host of `seed`.
+    A prefix that is only a path, such as /shop/, is taken to be on the host of `seed`. Without one it stays a path,
+    and applies to whichever site is captured.
     """
     for word, choices in ((action, RULE_ACTIONS), (kind, RULE_KINDS), (source, RULE_SOURCES)):
         if word not in choices:
@@ -32,15 +33,32 @@ def make_rule(action: str, kind: str, text: str, source: str = "site", *, seed: 
         elif seed:
             value = parse_seed(on_site(value, seed))
         elif value.startswith("/") and not value.startswith("//"):
-            raise BadRuleError(
-                f"“{value}” does not say on which site. Put the host first, as in example.org{value}, or, for "
-                "every site, enter it as a pattern that addresses match."
-            )
+            value = _path_of(parse_seed(on_site(value, "http://example.org/")))
+            if not value.strip("/*"):
+                raise BadRuleError(f"“{value}” covers every address. Enter a path, such as /shop/.")
         else:
             value = parse_seed(value)
     except BadUrlError as error:
         raise BadRuleError(str(error)) from None
     return Rule(action=action, kind=kind, value=value, source=source)
+
+
+def is_path(rule: Rule) -> bool:
+    """Return whether a rule is a prefix that names no host."""
+    return rule["kind"] == "prefix" and rule["value"].startswith("/")
+
+
+def on_hosts_of(seeds: list[str], listed: list[Rule]) -> list[Rule]:
+    """Return the rules with each bare path written out for the seeds' hosts, as other crawlers need them."""
+    written: list[Rule] = []
+    for rule in listed:
+        values = dict.fromkeys(on_site(rule["value"], seed) for seed in seeds) if is_path(rule) else [rule["value"]]
+        written += ({**rule, "value": value} for value in values)
+    return written
+
+
+def _path_of(url: str) -> str:
+    return "/" + place_of(url).partition("/")[2]
 
 
 def check_pattern(text: str) -> None:
@@ -67,7 +85,9 @@ def from_name(name: str) -> Rule | None:
 
 
 def matcher(rule: Rule) -> Callable[[str], object]:
-    """Return a function that tells whether the rule covers a URL."""
+    """Return a function that tells whether the rule covers a URL. A bare path covers that path on any host."""
+    if is_path(rule):
+        return lambda url: begins_at_boundary(_path_of(url), rule["value"])
     if rule["kind"] == "pattern":
         return _compiled(rule["value"]).search
     if rule["kind"] == "prefix":

@@ -82,7 +82,15 @@ class Scope:
             self._add_root(seed, directory=not settings.scope_prefixes)
 
     def add_rule(self, rule: Rule) -> None:
-        self._listed[rule["action"]].append((rules.matcher(rule), rules.name_of(rule)))
+        covers = rules.matcher(rule)
+
+        def covers_on_the_site(url: str) -> object:
+            return covers(url) and (self.is_own_host(url) or self.holds(url))
+
+        # Excluding /assets/ must not cost a page the files that another host keeps under that path.
+        self._listed[rule["action"]].append(
+            (covers_on_the_site if rules.is_path(rule) else covers, rules.name_of(rule))
+        )
 
     def follow_seed(self, seed: str, target: str) -> bool:
         """Pass a seed's scope on to where it redirects. False if that adds nothing."""

@@ -20,7 +20,8 @@ class Rule(TypedDict):
     """One line of a list of inclusions or exclusions. `crawler.rules.make_rule` checks what a person typed.
 
     A host covers its subdomains. A prefix ignores the scheme and "www.", and ends at a boundary: /smith does not
-    cover /smithson. A pattern is a regular expression, sought anywhere in the URL. An exclusion beats an inclusion.
+    cover /smithson. One without a host lies on the site that is captured. A pattern is a regular expression, sought
+    anywhere in the URL. An exclusion beats an inclusion.
     """
 
     action: str  # one of RULE_ACTIONS

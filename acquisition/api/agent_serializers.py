@@ -13,6 +13,7 @@ from acquisition.imports.reports import problems_of
 from acquisition.models import Capture, Crawl, CrawlEntry, Handover, WarcImport
 from collection.buckets import turns_after
 from core.api.serializers import ItemSerializer
+from crawler.rules import on_hosts_of
 from crawler.settings import Settings
 
 
@@ -90,11 +91,15 @@ class AgentSettingsSerializer(serializers.Serializer):
 
     @extend_schema_field(AgentRuleSerializer(many=True))
     def get_inclusions(self, frozen: Settings) -> object:
-        return AgentRuleSerializer([rule for rule in frozen.rules if rule["action"] == "include"], many=True).data
+        return self._rules(frozen, "include")
 
     @extend_schema_field(AgentRuleSerializer(many=True))
     def get_exclusions(self, frozen: Settings) -> object:
-        return AgentRuleSerializer([rule for rule in frozen.rules if rule["action"] == "exclude"], many=True).data
+        return self._rules(frozen, "exclude")
+
+    def _rules(self, frozen: Settings, action: str) -> object:
+        listed = [rule for rule in frozen.rules if rule["action"] == action]
+        return AgentRuleSerializer(on_hosts_of(frozen.seeds, listed), many=True).data
 
 
 class AgentRequestSerializer(ItemSerializer):

@@ -89,7 +89,10 @@ class ProfileForm(forms.Form):
         "include", "prefix", _("Include addresses that begin with"), _("One on each line: example.net/smith/")
     )
     exclude_prefixes = RulesField(
-        "exclude", "prefix", _("Exclude addresses that begin with"), _("One on each line: example.org/calendar/")
+        "exclude",
+        "prefix",
+        _("Exclude addresses that begin with"),
+        _("One on each line: /calendar/ or example.org/calendar/"),
     )
     include_patterns = RulesField(
         "include", "pattern", _("Include addresses that match"), _("A regular expression on each line: \\.pdf$")
@@ -167,8 +170,6 @@ class ProfileForm(forms.Form):
         for field in self.fields.values():
             if isinstance(field, RulesField):
                 field.seed = url
-        if url:
-            self.fields["exclude_prefixes"].help_text = _("One on each line: /calendar/ or example.org/calendar/")
         if advanced and (missing := absence()):
             text = _("%s Until your administrator has done that, every engine captures as the plain one does.")
             self.fields["engine"].help_text = text % missing

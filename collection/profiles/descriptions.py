@@ -12,6 +12,7 @@ from collection.profiles import SHORTCUTS, Profile, shortcut_of
 from collection.profiles.scope import directory_of, is_shared, reach_of
 from collection.profiles.steps import step_in_words
 from crawler.platforms import account_of, platform_of
+from crawler.rules import is_path
 from crawler.settings import Rule
 from crawler.urls import domain_of, host_of, place_of, without_www
 
@@ -89,7 +90,7 @@ def _listed(rules: list[Rule]) -> str:
 def _name(rule: Rule) -> str:
     if rule["kind"] == "pattern":
         return _("addresses that match “%s”") % rule["value"]
-    return place_of(rule["value"]) if rule["kind"] == "prefix" else rule["value"]
+    return place_of(rule["value"]) if rule["kind"] == "prefix" and not is_path(rule) else rule["value"]
 
 
 def _limits(profile: Profile) -> Iterator[str]:

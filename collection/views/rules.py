@@ -27,7 +27,7 @@ class RulesForm(forms.Form):
         initial=ListedRule.Kind.HOST,
         choices=[
             (ListedRule.Kind.HOST, _("Hosts, with their subdomains: ads.example.org")),
-            (ListedRule.Kind.PREFIX, _("Addresses that begin with: example.org/shop/")),
+            (ListedRule.Kind.PREFIX, _("Addresses that begin with: example.org/shop/, or /shop/ for every site")),
             (ListedRule.Kind.PATTERN, _("Addresses that match a regular expression: [?&]sort=")),
         ],
     )
