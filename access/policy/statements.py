@@ -55,7 +55,7 @@ def _with_closed_fronts(statements: dict[int, str], viewer: Viewer) -> dict[int,
 
 def _statement(permission: Permission, details: PolicyDetails, condition_at: Callable[[Level], Condition]) -> str:
     days = max(permission.embargo_days or 0, details.embargo_days or 0)
-    rolling = ngettext("Each copy opens after %d day", "Each copy opens after %d days", days) % days
+    rolling = ngettext("Each capture opens after %d day", "Each capture opens after %d days", days) % days
     if condition_at(Level.PUBLIC) in (Condition.OPEN, Condition.UNCAPTURED):
         return rolling if days else _("None")
     room = condition_at(Level.READING_ROOM)

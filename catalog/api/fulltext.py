@@ -128,13 +128,14 @@ class FullText(viewsets.ViewSet):
         pages = ResultPages()
         found = find(question, viewer)
         shown = pages.paginate_queryset(found, request) or []
+        facets = found.facets.counted(found.stretches, whole=form.cleaned_data["all"])
         answer = {
             "count": len(found),
             "is_whole": found.is_whole,
             "next": pages.get_next_link(),
             "previous": pages.get_previous_link(),
             "results": hits_of(shown, question.query, viewer),
-            "facets": found.facets.counted(found.stretches, whole=form.cleaned_data["all"]),
+            "facets": [each._replace(label="Producer type") if each.key == "type" else each for each in facets],
         }
         return Response(HitsSerializer(answer).data)
 

@@ -143,7 +143,7 @@ class CollectionSearch(viewsets.GenericViewSet):
 
 
 def _drill(request: Request, collection: Collection | None) -> Response:
-    drill = Drill(viewer_of(request), collection, request.META.get("QUERY_STRING", ""))
+    drill = Drill(viewer_of(request), collection, request.META.get("QUERY_STRING", ""), for_api=True)
     if remarks := drill.remarks():
         raise serializers.ValidationError(" ".join(remarks))
     pages = ResultPages()

@@ -31,6 +31,7 @@ class Level:
         *,
         types: Iterable[ProducerType] = (),
         collections: Iterable[Collection] = (),
+        for_readers: bool = False,
     ) -> None:
         self.collection = collection
         self.kind = kind
@@ -41,7 +42,7 @@ class Level:
         if collection is None:
             own = [OneOf(Kind.COLLECTION, _("Collection"), collections)]
         elif kind is None:
-            own = [OneOf(Kind.TYPE, _("Kind of site"), self._types)]
+            own = [OneOf(Kind.TYPE, _("Kind of site") if for_readers else _("Producer type"), self._types)]
         shared = [Language(), Subjects(), Year(), Letter()]
         self.possible_facets = {facet.key: facet for facet in [*own, *shared]}
         columns = [*filter(None, map(column_of, self.possible_facets.values())), *record_columns()]

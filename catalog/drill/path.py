@@ -54,9 +54,12 @@ class Step:
 
 
 class Drill:
-    """A drill search within a collection, or across all of them if the collection is None."""
+    """A drill search within a collection, or across all of them if the collection is None.
 
-    def __init__(self, viewer: Viewer, collection: Collection | None, query: str) -> None:
+    Pages call a producer type a kind of site. The API and CSV files keep the name that programs know.
+    """
+
+    def __init__(self, viewer: Viewer, collection: Collection | None, query: str, *, for_api: bool = False) -> None:
         from catalog.drill.rows import Rows
 
         self.viewer = viewer
@@ -66,6 +69,7 @@ class Drill:
         self._is_too_long = len(choices) > MAX_STEPS
         choices = choices[:MAX_STEPS]
         self.producer_type: ProducerType | None = None
+        self._is_for_readers = not for_api and self.settings.get("format") != "csv"
         self.levels = self._levels(viewer, collection, dict(reversed(choices)))
         self._facets = {key: facet for level in self.levels for key, facet in level.possible_facets.items()}
         self.unknown = list(dict.fromkeys(key for key, _value in choices if key != "q" and key not in self._facets))
@@ -141,7 +145,7 @@ class Drill:
             types = list(collection.producer_types.only("collection", "slug", "name", "definition", "launched_at"))
             if not collection.launched_at and collection.pk != viewer.launched_collection:
                 types = [kind for kind in types if kind.launched_at]
-            levels.append(Level(collection, types=types))
+            levels.append(Level(collection, types=types, for_readers=self._is_for_readers))
             if kind := _with_slug(types, chosen.get("type", "")):
                 levels.append(Level(collection, kind))
                 self.producer_type = kind

@@ -5,6 +5,7 @@ from urllib.parse import urljoin, urlsplit
 
 from lxml import html
 
+from catalog.fulltext.indexer import index_all
 from catalog.models import Record
 from collection.models import Collection
 from tests.support import make
@@ -61,3 +62,13 @@ def test_public_pages_have_no_staff_word_and_no_empty_row(collection, reader, re
         found += [(url, text.strip()) for text in words if STAFF_WORDS.search(text)]
         found += [(url, row.getprevious().text) for row in page.iter("dd") if row.text_content().strip() in EMPTY]
     assert not found
+
+
+def test_files_and_the_api_keep_the_names_that_programs_know(collection, reader, web):
+    make.public_capture(collection, web(small_site()).url(), "Sample, Sam", "candidate")
+    index_all()
+    assert "Kind of site" in reader.get("/collections/vote/").text
+    assert "Name,Producer type," in reader.get("/collections/vote/?format=csv").getvalue().decode()
+    for route in ("collections/vote/drill/", "search/pages/?q=news"):
+        answer = reader.get(f"/api/v1/{route}").text
+        assert '"Producer type"' in answer and "Kind of site" not in answer

@@ -172,7 +172,7 @@ def test_changes_land_on_the_timeline_once_and_bad_ones_not_at_all(scene, cast):
         (lambda s: s.policy("legal-deposit"), "Open only in the reading room"),
         (lambda s: s.policy("opt-out").notice(1), "while the site's owner considers our notice"),
         (lambda s: s.embargo(until=date(2999, 1, 2)), "Under embargo until 2 January 2999"),
-        (lambda s: s.embargo(days=36_000), "Each copy opens after 36000 days"),
+        (lambda s: s.embargo(days=36_000), "Each capture opens after 36000 days"),
         (lambda s: s.take_down(), "Closed by the archive"),
     ],
 )
