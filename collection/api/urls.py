@@ -4,6 +4,7 @@ from collection.api import (
     bulk,
     collections,
     fields,
+    footer_pages,
     nominations,
     people,
     producers,
@@ -18,6 +19,7 @@ from collection.api import (
 router = SimpleRouter()
 router.register("collections", collections.Collections)
 router.register("information-pages", collections.InformationPages)
+router.register("footer-pages", footer_pages.FooterPages, "footer-page")
 router.register("producer-types", fields.ProducerTypes)
 router.register("fields", fields.Fields)
 router.register("vocabularies", fields.Vocabularies)

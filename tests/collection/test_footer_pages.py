@@ -29,3 +29,18 @@ def test_an_administrator_writes_one_links_the_other_and_takes_them_away(cast, r
 def test_a_bad_address_is_refused_beside_its_field(cast, values):
     assert 'id="id_privacy-url_error"' in save(cast, "privacy", **values).text
     assert not FooterPage.objects.exists()
+
+
+def test_a_program_sets_them_too(cast, reader):
+    api, route = cast.api("administrator"), "/api/v1/footer-pages/"
+
+    def patch(kind, **values):
+        return api.patch(f"{route}{kind}/", values, "application/json")
+
+    assert patch("privacy", text="No names.").json()["text"] == "No names."
+    assert "No names." in reader.get("/about/privacy/").text
+    assert AuditEntry.objects.filter(action="footer-page-added").count() == 1
+    assert patch("privacy", url="https://a.example/").status_code == 400  # it has a text
+    assert patch("accessibility", url="ftp://a.example/").status_code == 400
+    assert patch("other", text="Words").status_code == 404
+    assert [page["kind"] for page in api.get(route).json()["results"]] == ["privacy"]
