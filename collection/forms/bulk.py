@@ -1,6 +1,7 @@
 """Changes to many sites. What is left empty stays as it is."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 from typing import Any
@@ -11,13 +12,23 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.forms.profiles import ENGINES
 from collection.forms.sites import TagsField
-from collection.models import Bucket, Producer, ProducerType, Site
+from collection.models import Bucket, Collection, Producer, ProducerType, Site
 from collection.profiles import SHORTCUTS
 from collection.profiles.inherited import default_frequencies
 from collection.sites import edits
 from collection.sites.bulk import DEFAULT_BUCKET, Changes, collections_of
 
 _KEEP = ("", _("Leave as it is"))
+_MAX_COLLECTIONS_NAMED = 3
+
+
+def _defaults_of(collections: Sequence[Collection]) -> str:
+    """Return the default frequency, or that of each collection if they differ."""
+    defaults = {collection: default_frequencies(collection) for collection in collections}
+    if len(set(defaults.values())) == 1:
+        return defaults[collections[0]]
+    named = [_("%(frequency)s in %(collection)s") % {"frequency": v, "collection": k} for k, v in defaults.items()]
+    return "; ".join(named[:_MAX_COLLECTIONS_NAMED]) + ("; …" if len(named) > _MAX_COLLECTIONS_NAMED else "")
 
 
 class BulkForm(forms.Form):
@@ -60,9 +71,8 @@ class BulkForm(forms.Form):
         buckets = list(Bucket.objects.filter(collection__in=self.collections).values_list("slug", "name"))
         counts = Counter(slug for slug, _name in buckets)
         shared = {slug: name for slug, name in buckets if counts[slug] == len(self.collections)}
-        default = str(_("The default of each site's collection or type"))
+        default = _("Default: %s") % _defaults_of(self.collections)
         if len(self.collections) == 1:
-            default = _("Default: %s") % default_frequencies(self.collections[0])
             self.fields["type"].queryset = self.collections[0].producer_types.all()  # type: ignore[attr-defined]
         else:
             del self.fields["type"]
