@@ -1,6 +1,7 @@
 """The manual's glossary, read so that each staff page can explain the words that it uses."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -12,15 +13,14 @@ from collection.information import as_html
 _ENTRY = re.compile(r"^\*\*(.+?)\.\*\* (.+?)(?=\n\n|\Z)", re.MULTILINE | re.DOTALL)
 _FURTHER_READING = re.compile(r" ?See \[[^]]+\]\([^)]+\)(,? (and )?\[[^]]+\]\([^)]+\))*\.$")
 _LINK = re.compile(r"\[([^]]+)\]\([^)]+\)")
-_NOT_READ = re.compile(r"<(script|textarea|select|nav)\b.*?</\1>|<[^>]*>", re.DOTALL)
-_WORD = re.compile(r"[a-z0-9]+(?:[-.][a-z0-9]+)*")
+_WORD = re.compile(r"[a-z0-9]+(?:[-.][a-z0-9]+)*", re.IGNORECASE)
 _LONGEST_TERM = 3  # words
 _IRREGULAR = {"withhold": "withheld", "withdraw": "withdrawn", "nomination": "nominated"}
-# A newcomer can guess these, so they are explained after the rest.
+# A newcomer can guess these, or they often have their ordinary sense. They are not underlined, and come last.
 _EVERYDAY = {
     *("Administrator", "Alert", "Collection", "Contact", "Curator", "Domain", "Draft", "Index", "Open", "Owner"),
     *("Publish", "Reader", "Record", "Role", "Site", "Source", "Staff", "Store", "Suggestion", "Tag", "Term"),
-    *("Today", "URL"),
+    *("Today", "URL", "API", "Archive now", "Audit log", "Feed", "Field", "Home", "Merge", "Timeline"),
 }
 
 
@@ -29,29 +29,43 @@ class Entry(NamedTuple):
     meaning: SafeString
 
 
+class Use(NamedTuple):
+    entry: Entry
+    text: str  # in which its word stands, from `start` to `end`
+    start: int
+    end: int
+
+    @property
+    def is_everyday(self) -> bool:
+        return self.entry.term in _EVERYDAY
+
+
 @cache
 def entries() -> list[Entry]:
     found = _ENTRY.findall(settings.GLOSSARY.read_text(encoding="utf-8"))
     return [Entry(term, as_html(_without_links(" ".join(text.split())))) for term, text in found]
 
 
-def entries_used_in(markup: str) -> list[Entry]:
-    """Return the entries for the words in a page's text, as they are first met, but everyday words last."""
-    words = _WORD.findall(_NOT_READ.sub(" ", markup).lower())
-    by_spelling = _by_spelling()
-    first_words = _first_words()
-    used: dict[Entry, None] = {}
-    read_until = 0
-    for start, word in enumerate(words):
-        if start < read_until or word not in first_words:
-            continue
+def uses_in(texts: Iterable[str]) -> list[Use]:
+    """Return the first use of each entry in these texts, in their order, but everyday words last."""
+    first: dict[Entry, Use] = {}
+    for text in texts:
+        for use in _uses_in(text):
+            first.setdefault(use.entry, use)
+    return sorted(first.values(), key=lambda use: use.is_everyday)
+
+
+def _uses_in(text: str) -> Iterator[Use]:
+    words = list(_WORD.finditer(text))
+    start = 0
+    while start < len(words):
         for length in range(_LONGEST_TERM, 0, -1):
-            entry = by_spelling.get(" ".join(words[start : start + length]))
+            run = words[start : start + length]
+            entry = _by_spelling().get(" ".join(word[0].lower() for word in run))
             if entry:
-                used[entry] = None
-                read_until = start + length
+                yield Use(entry, text, run[0].start(), run[-1].end())
                 break
-    return sorted(used, key=lambda entry: entry.term in _EVERYDAY)
+        start += length
 
 
 def _without_links(text: str) -> str:
@@ -77,8 +91,3 @@ def _inflections(word: str) -> list[str]:
     stem = word.removesuffix("e")
     plural = word[:-1] + "ies" if re.search("[^aeiou]y$", word) else word + "s"
     return [plural, word + "es", stem + "ed", stem + "ing", _IRREGULAR.get(word, word)]
-
-
-@cache
-def _first_words() -> frozenset[str]:
-    return frozenset(spelling.partition(" ")[0] for spelling in _by_spelling())
