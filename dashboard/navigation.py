@@ -51,7 +51,7 @@ COLLECTION_TABS = [
         SubTab(_("Nominations"), "collection:queue", "nominations/", _ADDING),
         SubTab(_("Producers"), "collection:producers", "producers/ contacts/ former-names/ coverage/ samples/"),
         SubTab(_("Suggestions"), "appraisal:suggestions", "appraisal/", _ADDING),
-        SubTab(_("Shared links"), "appraisal:links", "appraisal/links/ appraisal/sources/", _ADDING),
+        SubTab(_("From feeds"), "appraisal:links", "appraisal/links/ appraisal/sources/", _ADDING),
         SubTab(_("At risk"), "appraisal:risks", "appraisal/risk/ appraisal/live-web/", _CAPTURE),
     ]),
     Tab(_("Captures"), [

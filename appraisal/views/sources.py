@@ -62,7 +62,7 @@ def new_feed(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             actions.save_feed(form.instance)
-            messages.success(request, _("The feed is being watched. Its links will appear under “Shared links”."))
+            messages.success(request, _("The feed is being watched. Its links will appear under “From feeds”."))
             return redirect("appraisal:sources", slug)
     context = {"collection": collection, "form": form, "title": _("Watch a feed"), "submit": _("Watch it")}
     return render(request, "appraisal/source_form.html", context)

@@ -95,14 +95,24 @@ class Listing:
     def is_filtered(self) -> bool:
         return any(self.request.GET.get(name) for name in self.filters.filters)
 
+    @cached_property
+    def _values(self) -> list[tuple[Any, list[tuple[Column, object]]]]:
+        return [(item, [(column, column.value(item)) for column in self.columns]) for item in self.page]
+
+    @cached_property
+    def blank_keys(self) -> set[str]:
+        """The columns that are empty on this page, and so are not worth their width. The sorted one stays."""
+        used = {c.key for _item, values in self._values for c, value in values if value not in (None, "", [])}
+        return {column.key for column in self.columns} - used - {self.sort.removeprefix("-")}
+
     def headings(self) -> Iterator[Heading]:
         for column in self.columns:
             direction = {column.key: "ascending", f"-{column.key}": "descending"}.get(self.sort, "")
             yield Heading(column, f"-{column.key}" if direction == "ascending" else column.key, direction)
 
     def rows(self) -> Iterator[tuple[Any, list[tuple[Column, object, str]]]]:
-        for item in self.page:
-            yield item, [(c, c.value(item), c.link(item) if c.link else "") for c in self.columns]
+        for item, values in self._values:
+            yield item, [(c, value, c.link(item) if c.link else "") for c, value in values]
 
     def selected(self) -> QuerySet:
         """Return the rows that a POST ticked, or every row that matches the filters."""

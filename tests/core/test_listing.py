@@ -49,6 +49,13 @@ def test_it_sorts_and_pages_and_forgives_a_wrong_address(listing):
     assert [heading[1:] for heading in listing().headings()][:2] == [("-name", "ascending"), ("published", "")]
 
 
+def test_a_column_that_is_empty_on_a_page_is_left_out_unless_it_sorts(listing):
+    assert listing().blank_keys == {"published"}
+    assert not listing("sort=published").blank_keys
+    Site.objects.filter(sort_name="site 07").update(published_at="2020-01-01T00:00Z")
+    assert not listing().blank_keys
+
+
 def test_empty_cells_come_last_either_way(listing):
     Site.objects.filter(sort_name="site 07").update(published_at="2020-01-01T00:00Z")
     assert names(listing("sort=published").page)[0] == names(listing("sort=-published").page)[0] == "Site 07"

@@ -57,5 +57,5 @@ def test_a_curator_joins_lists_and_moves(live_server, collection, cast, tmp_path
         look("move")
         page.get_by_role("button", name="Move it").click()
         expect(page.get_by_text("is now the site's home")).to_be_visible()
-        page.get_by_role("link", name="All sites").click()
+        page.get_by_role("link", name="Sites", exact=True).click()
         look("sites")

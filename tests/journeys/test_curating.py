@@ -40,6 +40,15 @@ def test_a_site_is_edited_from_two_windows_moved_and_counted(archive, page, tmp_
     expect(page.get_by_role("link", name="http://senator.example/", exact=True)).to_be_visible()
     assert_accessible(page)
 
+    page.get_by_role("heading", name="Seeds").hover(position={"x": 10, "y": 10})
+    expect(page.locator(".meaning")).to_contain_text("An address at which the crawler starts")
+
+    page.get_by_role("link", name="Sites", exact=True).click()
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.get_by_label("Producer type")).to_be_hidden()
+    page.get_by_text("More filters").click()
+    expect(page.get_by_label("Producer type")).to_be_visible()
+    page.set_viewport_size({"width": 1280, "height": 800})
     page.get_by_role("link", name="Producers", exact=True).click()
     page.get_by_role("link", name="Coverage").click()
     page.get_by_label("Count by").select_option(label="Candidate: Office")
