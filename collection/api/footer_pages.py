@@ -3,7 +3,7 @@ from typing import Any
 from django.core.validators import URLValidator
 from django.http import Http404
 from rest_framework import serializers, viewsets
-from rest_framework.mixins import ListModelMixin, RetrieveModelMixin, UpdateModelMixin
+from rest_framework.mixins import RetrieveModelMixin, UpdateModelMixin
 
 from collection.api.people import IsAdministrator
 from collection.models import FooterPage
@@ -30,17 +30,18 @@ class FooterPageSerializer(serializers.ModelSerializer):
         return attrs
 
 
-class FooterPages(ListModelMixin, RetrieveModelMixin, UpdateModelMixin, viewsets.GenericViewSet):
+class FooterPages(RetrieveModelMixin, UpdateModelMixin, viewsets.GenericViewSet):
     """The privacy and accessibility pages in the footer. One with no address and no text is not shown.
     For administrators."""
 
-    queryset = FooterPage.objects.order_by("kind")
+    queryset = FooterPage.objects.all()
     serializer_class = FooterPageSerializer
+    lookup_field = "kind"
     permission_classes = [IsAdministrator]
     http_method_names = ["get", "head", "options", "patch"]
 
     def get_object(self) -> FooterPage:
-        kind = self.kwargs["pk"]
+        kind = self.kwargs["kind"]
         if kind not in FooterPage.Kind.values:
             raise Http404
         return FooterPage.objects.filter(pk=kind).first() or FooterPage(kind)

@@ -87,7 +87,6 @@ ROUTES = [
     Route("api:person-password-link", ADMINISTRATORS, person, "post"),
     Route("api:person-reset-second-factor", ADMINISTRATORS, person, "post"),
     Route("api:person-disconnect", ADMINISTRATORS, person, "post"),
-    Route("api:footer-page-list", ADMINISTRATORS),
     Route("api:footer-page-detail", ADMINISTRATORS, lambda w: ["privacy"]),
     Route("api:footer-page-detail", ADMINISTRATORS, lambda w: ["privacy"], "patch", lambda w: {"text": ""}),
     Route("api:group-role-list", ADMINISTRATORS),

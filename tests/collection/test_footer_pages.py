@@ -43,4 +43,4 @@ def test_a_program_sets_them_too(cast, reader):
     assert patch("privacy", url="https://a.example/").status_code == 400  # it has a text
     assert patch("accessibility", url="ftp://a.example/").status_code == 400
     assert patch("other", text="Words").status_code == 404
-    assert [page["kind"] for page in api.get(route).json()["results"]] == ["privacy"]
+    assert api.get(f"{route}accessibility/").json() == {"kind": "accessibility", "url": "", "text": ""}
