@@ -21,6 +21,7 @@ _EVERYDAY = {
     *("Administrator", "Alert", "Collection", "Contact", "Curator", "Domain", "Draft", "Index", "Open", "Owner"),
     *("Publish", "Reader", "Record", "Role", "Site", "Source", "Staff", "Store", "Suggestion", "Tag", "Term"),
     *("Today", "URL", "API", "Archive now", "Audit log", "Feed", "Field", "Home", "Merge", "Timeline"),
+    *("Finding aid", "Geographic coverage", "Sign-in"),
 }
 
 

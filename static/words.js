@@ -28,7 +28,9 @@
     marks = [...document.querySelectorAll(".words [data-text]")]
       .map((item) => ({ item, range: rangeOf(item.dataset, nodes) }))
       .filter(({ range }) => range);
-    CSS.highlights?.set("word", new Highlight(...marks.map(({ range }) => range)));
+    // A line in a button or a link would be taken for part of it.
+    const lined = marks.map(({ range }) => range).filter((range) => !range.startContainer.parentElement.closest("a, button, .badge"));
+    CSS.highlights?.set("word", new Highlight(...lined));
   };
 
   const explain = ({ clientX: x, clientY: y, target, buttons, pointerType }) => {

@@ -68,7 +68,11 @@ class Reach:
         titles = {each.pk: each.title for each in self.collections}
         collection_id = attrgetter(f"{self._path.replace('__', '.')}_id")
         value = value or (lambda row: titles.get(collection_id(row)))
-        return [columns[0], Column("collection", _("Collection"), value, f"{self._path}__title"), *columns[1:]]
+        return [
+            columns[0],
+            Column("collection", _("Collection"), value, f"{self._path}__title", style="where"),
+            *columns[1:],
+        ]
 
     def export_name(self, name: str) -> str:
         return f"{self.collection.slug}-{name}" if self.collection else name

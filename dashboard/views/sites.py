@@ -119,7 +119,11 @@ def site_list(request: HttpRequest, slug: str | None = None) -> HttpResponseBase
         visible = reach.rows(Site.objects.only("collection", "listing_of"))
         sites = sites.prefetch_related(Prefetch("listings", visible), Prefetch("listing_of__listings", visible))
         filters = reach.filters(OnceFilters(request.GET, sites, *reach.collections))
-    columns = reach.columns(COLUMNS, partial(_collections_of, reach.collections))
+    # The collections' names need the room. One can still filter by priority and tag.
+    shown = (
+        COLUMNS if len(reach.collections) < 2 else [each for each in COLUMNS if each.key not in ("priority", "tags")]
+    )
+    columns = reach.columns(shown, partial(_collections_of, reach.collections))
     listing = Listing(request, filters, columns, "site", ids_first=True)
     if request.method == "POST":
         return _act(request, reach, listing.selected()) or redirect(request.get_full_path())
