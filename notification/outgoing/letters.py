@@ -108,8 +108,10 @@ def checked_wording(kind: str, subject: str, text: str) -> Wording:
 
 def save_letter(collection: Collection, kind: str, subject: str, text: str, language: str = "") -> Letter:
     wording = checked_wording(kind, subject, text)
-    which = {"collection": collection, "kind": kind, "language": language or archives_language()}
-    return Letter.objects.update_or_create(**which, defaults=wording._asdict())[0]
+    letter, _created = Letter.objects.update_or_create(
+        collection=collection, kind=kind, language=language or archives_language(), defaults=wording._asdict()
+    )
+    return letter
 
 
 def restore_letter(collection: Collection, kind: str, language: str = "") -> None:

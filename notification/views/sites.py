@@ -128,8 +128,16 @@ def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
                 if not may_release:
                     messages.success(request, _("The letter is drafted, and waits for a curator to release it."))
                 return redirect(made if may_release else site)
-    context = {"collection": site.collection, "site": site, "capture": capture, "blocked": blocked, "form": form}
     notice = Notice(kind=kind, token="0" * 40, address=recipient.address if recipient else "")
     letter = Writer(site.collection).write(notice, [Attempt(site=site, paths=paths)])
-    context |= {"letter": letter, "language": notice.language, "has_address": bool(recipient)}
+    context = {
+        "collection": site.collection,
+        "site": site,
+        "capture": capture,
+        "blocked": blocked,
+        "form": form,
+        "letter": letter,
+        "language": notice.language,
+        "has_address": bool(recipient),
+    }
     return render(request, "notification/robots_letter.html", context)
