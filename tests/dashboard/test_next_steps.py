@@ -61,7 +61,7 @@ def test_a_decision_says_that_the_next_nomination_has_opened(collection, cast):
 
 def test_a_site_with_no_frequency_is_said_to_be_captured_once(collection, cast):
     page = cast.client("nominator").get(make.nominated_site(collection).get_absolute_url()).text
-    assert "<dt>Frequency</dt><dd>Once</dd>" in page
+    assert "<dt>Frequency</dt><dd>Once, unless it is put into a bucket</dd>" in page
 
 
 def test_the_last_administrator_is_not_offered_a_way_out(cast):
