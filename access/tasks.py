@@ -20,4 +20,5 @@ def review_revisits() -> None:
 
 @periodic(seconds=60)
 def sort_captures() -> None:
+    late_lists.follow_old_lists()
     repeat(late_lists.sort_next)

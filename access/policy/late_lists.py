@@ -20,6 +20,7 @@ from access.policy.withholding import set_withheld
 from acquisition.imports.division import Shares, Survey, divide
 from acquisition.imports.matching import location_of
 from acquisition.models import Capture, Resource, WarcImport
+from acquisition.sweeps import change_of
 from collection.models import Collection, Seed, Site
 from collection.timeline import Actor
 from core.batches import batches
@@ -54,6 +55,14 @@ def follow_list(collection: Collection, actor: Actor) -> None:
         earlier = captures.filter(Exists(WarcImport.objects.filter(captures=OuterRef("pk"), uploaded_at__lt=newest)))
         _ask(earlier.exclude(sorting__asked_at__gt=newest), site_ids, actor)
     _start(captures)
+
+
+def follow_old_lists() -> None:
+    """Sort, once, what an earlier version left unsorted when private seeds came after their files."""
+    with change_of("late lists", "sorted") as is_first_time:
+        if is_first_time:
+            for collection in Collection.objects.filter(pk__in=Site.objects.filter(private()).values("collection")):
+                follow_list(collection, None)
 
 
 def follow_import(source: WarcImport) -> None:
@@ -185,5 +194,5 @@ def _sort(unchanged: QuerySet[Sorting], shares: Shares, made: set[int]) -> list[
 def _may_take_from(site: Site) -> QuerySet[Site]:
     """Return the sites that may take its records. Nothing opens by that, and only what is private closes."""
     is_undecided = _stand_ins().filter(pk=site.pk, published_at=None, permission=None).exists()
-    takers = private() | Q(published_at=None) if is_undecided else private()
-    return Site.objects.filter(takers, merged_into=None, listing_of=None, collection=site.collection_id)
+    takers = private() | Q(published_at=None, listing_of=None) if is_undecided else private()
+    return Site.objects.filter(takers, merged_into=None, collection=site.collection_id)

@@ -6,11 +6,11 @@ from datetime import date
 from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.models import Audience, Permission, PolicyDetails, Sorting, Span, Takedown, UnlistedLink
+from access.models import Audience, Permission, PolicyDetails, Span, Takedown, UnlistedLink
 from access.policy import launches, permissions, surt_ranges, takedowns, unlisted_links
 from access.policy.decision import listed
 from access.policy.move_guard import keep_closed
@@ -33,6 +33,7 @@ from preservation.models import Erasure
 M = TypeVar("M", bound=Model)
 Snapshot = dict[str, Any]
 
+_OPEN_SOON = Q(withheld=False) | Q(sorting__releases=True)  # captures that are not withheld, or only until sorted
 _STRICTNESS = [Collection.Policy[name].value for name in ("OPEN", "OPT_OUT", "LEGAL_DEPOSIT", "OPT_IN")]
 
 
@@ -44,8 +45,8 @@ def reapply(snapshot: Snapshot) -> list[str]:
             _collections,
             _sites,
             _moves,
-            _captures,
             _divided,
+            _captures,
             _signed_in,
             _takedowns,
             _lost_spans,
@@ -163,29 +164,33 @@ def _moves(snapshot: Snapshot) -> Iterator[str]:
             yield _("%s: its record is withdrawn") % site.url
 
 
-def _captures(snapshot: Snapshot) -> Iterator[str]:
-    shown = Capture.objects.filter(withheld=False).exclude(state=Capture.State.DELETED)
-    reason = _("It was withheld or deleted after the backup from which the archive was restored.")
-    for pk, requested_at in snapshot["captures"]:
-        Sorting.objects.filter(capture=pk, releases=True).update(releases=False)  # a person may have withheld it since
-        if capture := shown.filter(pk=pk, requested_at=requested_at).first():
-            set_withheld(capture, True, reason, None)
-            yield _("%(url)s: capture %(number)d is withheld") % {"url": capture.seed_url, "number": pk}
-
-
 def _divided(snapshot: Snapshot) -> Iterator[str]:
-    """Withhold the captures that have got back records which a list had moved to other sites."""
+    """Withhold the captures that have got back records which a list had moved to other sites.
+
+    One that waits to be sorted stays withheld afterwards too: a person may have withheld what was made from it.
+    """
     reason = _(
         "A seed list moved some of its files to other sites after the backup. Import it again, then release this."
     )
     for pk, requested_at, divided_at in snapshot.get("divided", ()):
-        undivided = Capture.objects.filter(pk=pk, requested_at=requested_at).exclude(
-            sorting__divided_at__gte=divided_at
-        )
-        if capture := undivided.filter(withheld=False).first():
-            set_withheld(capture, True, reason, None)
-            line = _("%(url)s: capture %(number)d is withheld") % {"url": capture.seed_url, "number": pk}
-            yield f"{line}. {reason}"
+        captures = Capture.objects.filter(pk=pk, requested_at=requested_at)
+        if capture := captures.filter(_OPEN_SOON).exclude(sorting__divided_at__gte=divided_at).first():
+            yield f"{_withhold(capture, reason)}. {reason}"
+
+
+def _captures(snapshot: Snapshot) -> Iterator[str]:
+    shown = Capture.objects.filter(_OPEN_SOON).exclude(state=Capture.State.DELETED)
+    reason = _("It was withheld or deleted after the backup from which the archive was restored.")
+    unsorted = set(snapshot.get("unsorted", ()))
+    for pk, requested_at in snapshot["captures"]:
+        capture = shown.filter(pk=pk, requested_at=requested_at).first()
+        if capture and not (capture.withheld and pk in unsorted):  # or it waits to be sorted, as it did before
+            yield _withhold(capture, reason)
+
+
+def _withhold(capture: Capture, reason: str) -> str:
+    set_withheld(capture, True, reason, None)
+    return _("%(url)s: capture %(number)d is withheld") % {"url": capture.seed_url, "number": capture.pk}
 
 
 def _signed_in(snapshot: Snapshot) -> Iterator[str]:

@@ -40,6 +40,7 @@ def take_snapshot() -> dict[str, Any]:
         "private": list(ListedDetails.objects.filter(is_private=True).values_list("site", flat=True)),
         "withdrawals": list(withdrawn.values_list("site", "withdrawal_note")),
         "captures": list(hidden.values_list("pk", "requested_at")),
+        "unsorted": list(Sorting.objects.filter(releases=True).values_list("capture", flat=True)),
         "divided": list(divided.values_list("capture", "capture__requested_at", "divided_at")),
         "staff_only": list(Capture.objects.filter(staff_only=True).values_list("pk", "requested_at")),
         "spans": list(reaching.values("kind", "embargo_until", "embargo_days", *SPAN_TERMS, **owner)),

@@ -6,10 +6,12 @@ import pytest
 from django.db import transaction
 
 from access.models import Sorting
+from access.policy import late_lists
 from access.policy.decision import PUBLIC, visible_resources
 from access.policy.late_lists import sort_next
 from access.policy.permissions import set_policy
 from access.policy.withholding import set_withheld
+from access.tasks import sort_captures
 from acquisition.imports import importer
 from acquisition.index.rebuild import rebuild_index
 from acquisition.models import Capture, Resource, WarcFile
@@ -18,7 +20,8 @@ from collection.lifecycle import create_collection
 from collection.models import Event
 from preservation.closures.reapplication import reapply
 from preservation.closures.snapshot import take_snapshot
-from tests.support import lists, warcs
+from tests.preservation.erasure.test_execution import erase
+from tests.support import lists, make, warcs
 
 HOST = "http://college.example/"
 BOARD = f"{HOST}board/"
@@ -92,6 +95,10 @@ def sort():
 
 def open_urls():
     return set(visible_resources(PUBLIC).values_list("url", flat=True))
+
+
+def closures():
+    return json.loads(json.dumps(take_snapshot(), default=str))
 
 
 def layout():
@@ -177,7 +184,7 @@ def test_a_restore_from_before_the_report_closes_what_was_sorted(blank):
     with transaction.atomic():
         report(blank)
         sort()
-        snapshot = json.loads(json.dumps(take_snapshot(), default=str))
+        snapshot = closures()
         assert not reapply(snapshot)
         transaction.set_rollback(True)
     assert "Import it again" in " ".join(reapply(snapshot))
@@ -185,4 +192,65 @@ def test_a_restore_from_before_the_report_closes_what_was_sorted(blank):
     report(blank)
     sort()
     set_withheld(Capture.objects.get(site__url=HOST), False, "", None)
+    assert open_urls() == OF_NEWS
+
+
+@pytest.mark.parametrize("jobs", [MIXED, [page(HOST), *MIXED]], ids=["emptied", "divided"])
+def test_a_restore_from_during_the_sorting_opens_nothing_that_was_withheld_after_it(blank, jobs):
+    crawled(blank, jobs)
+    report(blank)
+    with transaction.atomic():
+        sort()
+        set_withheld(Capture.objects.get(site__url=NEWS), True, "Libel", None)
+        snapshot = closures()
+        transaction.set_rollback(True)
+    assert "then release this" in " ".join(reapply(snapshot))
+    sort()
+    publish_collection(blank, None)
+    assert not open_urls()
+
+
+def test_a_restore_lets_a_sorting_that_has_not_run_go_on(blank):
+    crawled(blank, MIXED)
+    publish_collection(blank, None)
+    report(blank)
+    assert not reapply(closures())
+    sort()
+    assert open_urls() == OF_NEWS
+
+
+def test_what_an_earlier_version_left_is_sorted_without_another_import(blank, monkeypatch):
+    crawled(blank, MIXED)
+    publish_collection(blank, None)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(late_lists, "_ask", lambda *args: None)
+        report(blank)
+    assert f"{HOST}up/secret.jpg" in open_urls()
+    sort_captures()
+    assert open_urls() == OF_NEWS
+
+
+@pytest.mark.parametrize("is_before", [True, False], ids=["before", "after"])
+@pytest.mark.parametrize("gone", [BOARD, f"{HOST}up/public.jpg"])
+def test_an_erasure_on_either_side_opens_nothing(blank, gone, is_before):
+    crawled(blank, [page(HOST), *MIXED])
+    publish_collection(blank, None)
+    report(blank)
+    if not is_before:
+        sort()
+    assert erase(gone).finished_at
+    sort()
+    assert open_urls() == {HOST, *OF_NEWS} - {gone}
+    first = layout()
+    Resource.objects.all().delete()
+    rebuild_index(blank, WarcFile.objects.get())
+    assert layout() == first
+
+
+def test_a_private_seed_that_was_listed_from_another_collection_takes_its_files(blank):
+    crawled(blank, MIXED)
+    publish_collection(blank, None)
+    make.listing(make.approved_site(create_collection("other", template="blank"), BOARD), blank)
+    report(blank)
+    sort()
     assert open_urls() == OF_NEWS
