@@ -7,14 +7,17 @@ from django.apps import apps
 
 from acquisition.content import read_body
 from acquisition.links.documents import listed_documents
+from acquisition.models import Capture
 from appraisal.tasks import appraise
 from crawler.capture.recorder import Recorder
 from crawler.content.renderings import Rendering
 from crawler.frontier import Hop
 from crawler.links import Link
+from crawler.outlinks import FILE_NAME
 from preservation.erasure import orders, replacement
 from preservation.erasure.index_removal import hide
 from preservation.stores.rounds import look_after_stores
+from tests.preservation.erasure.test_adoption import erase_and_go_back
 from tests.preservation.erasure.test_execution import erase, models_holding
 from tests.preservation.packaging import all_text, exported
 from tests.preservation.steps import files_holding, verify
@@ -64,3 +67,27 @@ def test_an_upgrade_clears_what_an_earlier_erasure_left(capture, settings, monke
     look_after_stores()
     assert_only_the_sent_links_are_left(capture, settings.CAPTURES_DIR)
     assert not capture.files.get().awaits_erasure
+
+
+@pytest.mark.parametrize("engine, waits", [("plain", False), ("browser", True)])
+def test_an_upgrade_holds_back_no_file_of_an_old_capture_that_had_no_browser(capture, engine, waits):
+    erase(capture.site.url + "data.js")
+    Capture.objects.update(has_renderings=None, crawl_settings=capture.crawl_settings | {"engine": engine})
+    import_module("preservation.migrations.0006_built_links").clear_again(apps, None)
+    name = capture.files.get().name
+    assert capture.files.get().awaits_erasure == waits
+    look_after_stores()
+    assert capture.files.get(awaits_erasure=False).name == name  # since nothing was left to cut
+
+
+def test_they_go_again_after_a_restore(capture, use_stores, tmp_path, settings):
+    use_stores(main=tmp_path / "main")
+    look_after_stores()
+    lists = {path: path.read_bytes() for path in capture.folder.glob(f"{FILE_NAME}*")}
+    erase_and_go_back(capture.site.url + "data.js")
+    for path, content in lists.items():
+        path.write_bytes(content)
+    assert lists and "SiteLinks" in models_holding("quagga")
+    look_after_stores()
+    assert_only_the_sent_links_are_left(capture, settings.CAPTURES_DIR)
+    assert not files_holding(b"quagga", tmp_path / "main")
