@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 
 from acquisition.imports.names import is_archive_name
 from acquisition.pulls.server import PullError, Server, is_same_server, pause_before
-from core.text import one_line, some_of
+from core.text import one_line, printable, some_of
 from crawler.urls import host_of, resolve
 
 PAGE_SIZE = 500
@@ -95,6 +95,8 @@ class _ListReader:
             idle_pages = idle_pages + 1 if len(self._seen) == before else 0
             url = self._next(url, page.get("next"))
             is_loop = bool(url) and (url in visited or idle_pages >= MAX_IDLE_PAGES)
+        if isinstance(note := page.get("note"), str):  # as another Gleanery gives
+            self.result.notes.append(_("The server says: %s") % printable(note[:300]))
         self._conclude(_number(page.get("count")), is_loop=is_loop)
 
     def _conclude(self, stated: int | None, *, is_loop: bool) -> None:

@@ -130,7 +130,7 @@ class Drill:
 
     def _keyword_filter(self) -> Q:
         try:
-            return keywords_in(self.keywords)
+            return keywords_in(self.keywords, self.viewer, self.levels[-1].collection)
         except ValidationError as error:
             self.unreadable = error.messages[0]
             return Q(pk=0)

@@ -35,6 +35,12 @@ class _Format(NamedTuple):
     write: Callable[[Description], Element]
 
 
+class _Header(NamedTuple):
+    record: Record
+    sets: list[str]
+    is_deleted: bool
+
+
 _FORMATS = {
     "oai_dc": _Format(dublin_core.SCHEMA, dublin_core.NAMESPACE, dublin_core.dc_element),
     "mods": _Format(mods.SCHEMA, mods.NAMESPACE, mods.mods_element),
@@ -93,7 +99,7 @@ def _list_sets(answer: Element, arguments: dict[str, str]) -> None:
 
 def _get_record(answer: Element, arguments: dict[str, str]) -> None:
     offered = _format_named(arguments["metadataPrefix"])
-    _add_records(answer, [_record_named(arguments["identifier"])], offered)
+    _add_records(answer, _headers([_record_named(arguments["identifier"])]), offered)
 
 
 def _list(answer: Element, arguments: dict[str, str]) -> None:
@@ -104,12 +110,12 @@ def _list(answer: Element, arguments: dict[str, str]) -> None:
     records = found[:PER_REPLY]
     if not records:
         raise OaiError("noRecordsMatch", "No record matches.")
+    headers = _headers(records, selection.set)
     if arguments["verb"] == "ListRecords":
-        _add_records(answer, records, offered)
+        _add_records(answer, headers, offered)
     else:
-        sets = _sets_of(records)
-        for record in records:
-            _add_header(answer, record, sets[record.pk])
+        for header in headers:
+            _add_header(answer, header)
     has_more = len(found) > PER_REPLY
     if has_more or selection.cursor:
         size = max(selection.size or chosen.count(), selection.cursor + len(found))
@@ -118,31 +124,43 @@ def _list(answer: Element, arguments: dict[str, str]) -> None:
         add(answer, TOKEN, token, completeListSize=str(size), cursor=str(selection.cursor))
 
 
-def _add_records(answer: Element, records: list[Record], offered: _Format) -> None:
-    described = {about.record.pk: about for about in descriptions_of([each for each in records if _is_public(each)])}
-    sets = _sets_of(records)
+def _add_records(answer: Element, headers: list[_Header], offered: _Format) -> None:
+    live = [header.record for header in headers if not header.is_deleted]
+    described = {about.record.pk: about for about in descriptions_of(live)}
     ids: set[str] = set()
-    for record in records:
+    for header in headers:
         entry = add(answer, "record")
-        _add_header(entry, record, sets[record.pk])
-        if record.pk in described:
-            add(entry, "metadata").append(mods.with_unique_ids(offered.write(described[record.pk]), ids))
+        _add_header(entry, header)
+        if about := described.get(header.record.pk):
+            add(entry, "metadata").append(mods.with_unique_ids(offered.write(about), ids))
 
 
-def _add_header(parent: Element, record: Record, sets: list[str]) -> None:
-    header = add(parent, "header", status="" if _is_public(record) else "deleted")
-    add(header, "identifier", f"{_identifier_start()}{record.pk}")
-    add(header, "datestamp", utc(record.updated_at))
-    for slug in sets:
-        add(header, "setSpec", slug)
+def _add_header(parent: Element, header: _Header) -> None:
+    element = add(parent, "header", status="deleted" if header.is_deleted else "")
+    add(element, "identifier", f"{_identifier_start()}{header.record.pk}")
+    add(element, "datestamp", utc(header.record.updated_at))
+    for slug in header.sets:
+        add(element, "setSpec", slug)
+
+
+def _headers(records: list[Record], asked_set: str = "") -> list[_Header]:
+    """Return the records' headers. To a set's harvester, one that has left is deleted: nothing else would tell it."""
+    sets = _sets_of(records)
+    headers = []
+    for record in records:
+        if asked_set and asked_set not in sets[record.pk]:
+            headers.append(_Header(record, [asked_set], is_deleted=True))
+        else:
+            headers.append(_Header(record, sets[record.pk], is_deleted=not _is_public(record)))
+    return headers
 
 
 def _in_set(slug: str) -> Q:
-    """Return a filter for the records that `_sets_of` puts in a set."""
+    """Return a filter for the records that a set shows, or once did."""
     homes = shown_listings().filter(collection__slug=slug).values("listing_of")
     showings = Showing.objects.values("record")
     at_home = Q(site__collection__slug=slug) & (Q(is_public=True) | ~Q(pk__in=showings))
-    return at_home | Q(site__in=homes) | Q(is_public=False, pk__in=showings.filter(collection__slug=slug))
+    return at_home | Q(site__in=homes) | Q(pk__in=showings.filter(collection__slug=slug))
 
 
 def _sets_of(records: list[Record]) -> dict[int, list[str]]:

@@ -105,9 +105,10 @@ def _sites_address(form: SearchForm) -> str:
 def _sites(keywords: str, question: Question, viewer: Viewer) -> dict[str, Any]:
     """Return the records that match too. A reader who types a name may want the site, whose pages may be closed."""
     try:
-        records = public_records(viewer).filter(keywords_in(keywords), site__merged_into=None)
+        words = keywords_in(keywords, viewer, question.collection)
     except ValidationError:  # the drill search takes fewer words
         return {}
+    records = public_records(viewer).filter(words, site__merged_into=None)
     ids = ids_of(records.filter(shown_in(question.collection, viewer, "site__")) if question.collection else records)
     shown = Record.objects.filter(pk__in=ids if len(ids) <= SITES_SHOWN else []).select_related("site__collection")
     return {"site_count": len(ids), "records": shown.order_by("sort_name")}

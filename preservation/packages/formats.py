@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from collection.sites.listings import listings
 from collection.timeline import Actor, note
 from preservation.models.packages import Package
 from preservation.packages.bags import write_bag, write_mets
@@ -54,10 +55,24 @@ def check(selection: Selection, kind: str) -> None:
         )
     if (selection.without_listed() if kind == Format.METS else selection).captures().exists():
         return
+    if kind == Format.METS and selection.site and selection.site.pk in selection.listed_sites:
+        raise ValidationError(omission(selection, kind))
     if selection.for_partners:
         raise ValidationError(_("None of it is open to the public, so a package for partners would be empty."))
     if kind != Format.METS or selection.site:
         raise ValidationError(_("There is no finished capture to put in a package."))
+
+
+def omission(selection: Selection, kind: str) -> str:
+    """Return a sentence on what a package for staff lacks of the sites that are listed from other collections."""
+    listed = listings().filter(collection=selection.collection)
+    if selection.site:
+        listed = listed.filter(listing_of=selection.site)
+    if selection.for_partners or not listed.exists():
+        return ""
+    if kind == Format.METS:
+        return _("METS alone leaves out sites that are listed from other collections. A bag has them, with their METS.")
+    return _("Of sites that are listed from other collections, it holds only what the public may see.")
 
 
 def write_package(selection: Selection, kind: str, path: Path, progress: Progress, *, zipped: bool = False) -> None:

@@ -21,7 +21,8 @@ from core.web.pieces import moment, person, state_badge
 from core.web.ranges import resumable
 from preservation.models.packages import Package
 from preservation.packages import orders
-from preservation.packages.formats import KINDS
+from preservation.packages.formats import KINDS, omission
+from preservation.packages.selection import Selection
 
 Format = Package.Format
 
@@ -98,8 +99,10 @@ def new_package(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def package_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     package = _package(request, slug, pk)
+    selection = Selection(package.collection, package.site, package.capture, package.for_partners)
     with timezone.override(package.collection.time_zone):
         context = {
+            "omission": omission(selection, package.format),
             "collection": package.collection,
             "package": package,
             "subject": subject_of(package),

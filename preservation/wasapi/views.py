@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.utils.translation import gettext as _
@@ -15,14 +16,16 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from access.policy.decision import PUBLIC, visible_captures
 from access.usage_stats import count_partners_download
-from acquisition.models import WarcFile
+from acquisition.models import Capture, WarcFile, WarcImport
 from acquisition.warc_files import open_checked
 from collection.api.authentication import PasswordAuthentication, TokenAuthentication
 from collection.audit.log import from_collection
 from collection.models import Collection
 from collection.permissions import Ability, collections_for
 from core.batches import batches
+from core.db.id_lists import among, ids_of
 from core.web.ranges import resumable
 from preservation.mets.markup import instant
 from preservation.wasapi.blocks import CheckedBlocks
@@ -67,6 +70,7 @@ class WebData(_Wasapi):
                 "includes-extra": False,
                 "request-url": address,
                 "files": [_described(file, listed) for batch in batches(shown) for file in files.filter(pk__in=batch)],
+                **_note(request.user, query.validated_data, listed),
             }
         )
 
@@ -97,6 +101,16 @@ def _listed_in(user: Any, asked: dict[str, Any]) -> dict[int, tuple[int, str]]:
     listings = listings_for(user).filter(collection__in=chosen).exclude(listing_of__collection__in=chosen)
     rows = listings.order_by("-pk").values_list("listing_of", "collection", "collection__slug")
     return {site: (collection, slug) for site, collection, slug in rows}
+
+
+def _note(user: Any, asked: dict[str, Any], listed: dict[int, tuple[int, str]]) -> dict[str, str]:
+    """Say so, if public captures of the asked collections' sites lie in files that another collection imported."""
+    chosen = asked_for(collections_for(user, Ability.KNOW), asked)
+    elsewhere = Capture.objects.filter(imports__in=WarcImport.objects.exclude(collection__in=chosen))
+    ids = ids_of(elsewhere.filter(Q(site__collection__in=chosen) | Q(site__in=among(listed))))
+    if not ids or not visible_captures(PUBLIC).filter(pk__in=among(ids)).exists():
+        return {}
+    return {"note": _("Some captures lie in files that another collection imported. Ask for a package to get them.")}
 
 
 def _described(file: Any, listed: dict[int, tuple[int, str]]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.management import call_command
 from django.utils import timezone
 from lxml import etree
 
@@ -17,6 +18,7 @@ from access.policy import surt_ranges, takedowns
 from access.policy.decision import PUBLIC
 from access.policy.launches import undo_launch
 from access.policy.permissions import set_dataset_audience, set_policy
+from access.policy.withholding import set_withheld
 from catalog.drill.path import Drill
 from catalog.drill.results import results_of
 from catalog.exports import sites_csv
@@ -40,7 +42,7 @@ from research.changes.tasks import catch_up
 from research.datasets import orders as datasets
 from research.datasets.subjects import Subject
 from research.datasets.tasks import build_datasets
-from tests.support import make
+from tests.support import make, warcs
 from tests.support.stored import ELECTION_DAY, stored_capture
 
 SHARED = "http://shared.example/"
@@ -117,6 +119,14 @@ def test_drill_and_public_pages(world, client):
     assert [row[-1] for row in csv.reader(io.StringIO("".join(sites_csv(world.away))))][1:] == [SHARED, LOCAL]
 
 
+@pytest.mark.both_databases
+def test_keywords_find_what_the_listing_collection_says(world, client):
+    for words in ("libertarian", "liber* sue", '"libertarian"', "-lee libertarian"):
+        assert [Drill(PUBLIC, each, f"q={words}").count for each in (None, world.away, world.home)] == [1, 1, 0]
+    assert [Drill(PUBLIC, world.away, f"q={words}").count for words in ("-libertarian", '"liber"')] == [1, 0]
+    assert client.get("/search/?q=libertarian&collection=away").context["site_count"] == 1
+
+
 def test_a_dark_collection_is_named_and_counted_nowhere(world, client):
     index_all()
     undo_launch(world.away, None)
@@ -182,7 +192,9 @@ def test_oai_sets_and_datestamps(world, client):
     type(world.away.policy_details).objects.update(embargo_until=timezone.localdate())  # as when the day comes
     assert news_after(review_records) == (["home", "away"], False)
     assert news_after(world.unlist) == (["home"], False)
-    assert pk not in harvested(client, "&set=away")
+    assert harvested(client, "&set=away&from=2003-01-01")[pk] == (["away"], True)
+    assert harvested(client, "&set=home")[pk] == (["home"], False)
+    assert client.get("/oai?verb=ListRecords&metadataPrefix=mods&set=away").text.count("<metadata>") == 1
     withdraw(Record.objects.filter(pk=pk), None)
     assert harvested(client, "&set=away")[pk][1]
 
@@ -193,6 +205,7 @@ def test_after_a_move(world, client):
     move_to(world.shared, world.away, None)
     assert (Drill(PUBLIC, world.home, "").count, Drill(PUBLIC, world.away, "").count) == (0, 2)
     assert harvested(client, "&from=2003-01-01")[pk] == (["away"], False)
+    assert harvested(client, "&from=2003-01-01&set=home")[pk] == (["home"], True)
     move_to(world.shared, create_collection("hush", template="blank"), None)
     sets, is_deleted = harvested(client, "&set=away")[pk]
     assert (sorted(sets), is_deleted) == (["away", "home"], True)
@@ -270,6 +283,24 @@ def test_staff_of_the_other_collection_get_only_what_is_public(world, visitor, c
     world.unlist()
     with pytest.raises(ValidationError, match="left the collection"):
         packages.open_package(package)
+
+
+def test_what_is_left_out_of_a_listed_site_is_said(world, visitor, client, tmp_path):
+    said = io.StringIO()
+    call_command("export", "mets", "--collection=away", "--out", tmp_path / "mets", stdout=said, stderr=said)
+    assert "of 1 site" in said.getvalue() and "leaves out sites that are listed" in said.getvalue()
+    with pytest.raises(ValidationError, match="A bag has them"):
+        packages.request_package(world.away, "mets", visitor, site=world.listing)
+    client.force_login(visitor)
+    package = packages.request_package(world.away, "wacz", visitor)
+    assert "holds only what the public may see" in client.get(package.get_absolute_url()).text
+
+    assert "note" not in client.get("/wasapi/v1/webdata").json()
+    (capture,) = warcs.imported(world.home, warcs.warc(warcs.response(SHARED))).captures.all()
+    set_withheld(capture, True, "Libel", None)
+    assert "note" not in client.get("/wasapi/v1/webdata").json()
+    set_withheld(capture, False, "", None)
+    assert "Ask for a package" in client.get("/wasapi/v1/webdata").json()["note"]
 
 
 def test_the_archives_totals_count_it_once(world):

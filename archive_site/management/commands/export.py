@@ -20,7 +20,8 @@ from core.commands import ArchiveCommand, counted
 from dashboard.exports import FORMATS, report_xlsx
 from dashboard.forms import PeriodForm
 from dashboard.reports.periods import PRESETS, Period
-from preservation.packages.formats import KINDS, note_package, write_package
+from preservation.models.packages import Package
+from preservation.packages.formats import KINDS, note_package, omission, write_package
 from preservation.packages.selection import Selection
 from preservation.packages.targets import Progress
 from research.datasets.command import export_dataset, format_of, selection_for
@@ -127,8 +128,11 @@ class Command(ArchiveCommand):
             write_package(selection, kind, draft, Progress(show))
             size = sum(path.stat().st_size for path in (draft, *draft.rglob("*")) if path.is_file())
         note_package(selection, kind, None)
-        held = f"{counted(len(selection.capture_ids), 'capture')} of {counted(len(selection.by_site), 'site')}"
+        written = selection.without_listed() if kind == Package.Format.METS else selection
+        held = f"{counted(len(written.capture_ids), 'capture')} of {counted(len(written.by_site), 'site')}"
         self.stdout.write(f"Wrote {out}: {held} ({size:,} bytes).")
+        if lacking := omission(selection, kind):
+            self.stderr.write(lacking)
 
 
 def _period(collection: Collection, options: dict[str, Any]) -> Period | None:
