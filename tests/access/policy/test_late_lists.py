@@ -5,8 +5,8 @@ import json
 import pytest
 from django.db import transaction
 
-from access.models import Sorting
-from access.policy import late_lists
+from access.models import Sorting, Takedown
+from access.policy import late_lists, surt_ranges, takedowns
 from access.policy.decision import PUBLIC, visible_resources
 from access.policy.late_lists import sort_next
 from access.policy.permissions import set_policy
@@ -254,3 +254,17 @@ def test_a_private_seed_that_was_listed_from_another_collection_takes_its_files(
     report(blank)
     sort()
     assert open_urls() == OF_NEWS
+
+
+def test_takedowns_on_either_side_hold_where_the_records_go(blank):
+    def take_down(url):
+        takedown = Takedown(collection=blank, url=url, reason="Asked")
+        takedowns.put_in_force(takedown, surt_ranges.of_takedown(takedown))
+
+    crawled(blank, MIXED)
+    take_down(f"{HOST}up/public.jpg")
+    report(blank)
+    sort()
+    take_down(f"{NEWS}1")
+    publish_collection(blank, None)
+    assert open_urls() == {NEWS}
