@@ -55,7 +55,7 @@ def _words_of_listings(viewer: Viewer, collection: Collection | None) -> dict[st
         for listing in batch:
             for text in chain(listing.keywords.splitlines(), *values[listing.pk].values()):
                 sites[text].add(listing.listing_of)
-    found = defaultdict(set)
+    found: dict[str, set[int]] = defaultdict(set)
     for text, ids in sites.items():
         found[folded(text)] |= ids
     return found
