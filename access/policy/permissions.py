@@ -186,6 +186,7 @@ def merge_permissions(merged: Site, kept: Site, actor: Actor) -> None:
     strictest = min(both, key=lambda each: (_level_of(each), each.override is None))
     set_override(ids, strictest.override, strictest.override_reason, actor)
     Permission.objects.filter(site=merged).update(override=None, override_reason="")
+    merged.spans.filter(level__lt=Level.PUBLIC).update(site=kept)  # the kept site's scope may be narrower
     surt_ranges.refresh_sites(ids)
     merged.spans.all().delete()
 

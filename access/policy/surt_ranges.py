@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
+from functools import cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from collection.profiles.crawl_settings import profile_of
 from collection.sites.seed_keys import at_address, seed_key
 from core.batches import batches
 from crawler.platforms import account_of, platform_of
+from crawler.settings import SCOPES
 from crawler.surt import is_cache_buster, url_key
 from crawler.urls import domain_of, host_of, origin_of, target_of, without_route
 
@@ -39,6 +41,14 @@ class Keys(NamedTuple):
 
     def holds(self, key: str) -> bool:
         return self.low <= key < self.high and self.parameter in f"&{key.partition('?')[2]}&"
+
+    def lies_within(self, other: "Keys") -> bool:
+        is_between = other.low <= self.low and self.high <= other.high
+        return self != other and is_between and other.parameter in ("", self.parameter)
+
+
+# The ranges that sites' spans have now: by site, kind, and whether they open to the public.
+_Held = defaultdict[tuple[int, str, bool], set[Keys]]
 
 
 def in_ranges(ranges: Iterable[tuple[str, str]]) -> Q:
@@ -139,9 +149,11 @@ def refresh_sites(site_ids: Iterable[int]) -> None:
         permissions = permissions.filter(site__merged_into=None)  # the kept site speaks for a merged one
         loaded = permissions.select_related("site__collection", "site__producer__type").prefetch_related("site__seeds")
         entries = _entry_urls([permission.site_id for permission in loaded])
-        spans = [span for permission in loaded for span in _of_permission(permission, entries[permission.site_id])]
+        held = _held_by(batch)
+        spans = [span for each in loaded for span in _of_permission(each, entries[each.site_id], held)]
         closed = Site.objects.filter(private(), pk__in=batch, merged_into=None)
-        spans += _of_private(list(closed.select_related("collection", "producer__type").prefetch_related("seeds")))
+        closed = closed.select_related("collection", "producer__type").prefetch_related("seeds")
+        spans += _of_private(list(closed), held)
         Span.objects.filter(site__in=batch).delete()
         Span.objects.bulk_create(spans, batch_size=500)
 
@@ -159,16 +171,40 @@ def reach_further(site_ids: Iterable[int]) -> bool:
     return any(closing.filter(site__in=batch).exists() for batch in batches(site_ids))
 
 
-def _of_permission(permission: Permission, entry_urls: list[str]) -> Iterator[Span]:
+def _held_by(site_ids: list[int]) -> _Held:
+    held: _Held = defaultdict(set)
+    rows = Span.objects.filter(site__in=site_ids).values_list("site", "kind", "level", *Keys._fields)
+    for site_id, kind, level, *keys in rows:
+        held[site_id, kind, level == Level.PUBLIC].add(Keys(*keys))
+    return held
+
+
+def _reach(ranges_at: Callable[[str], Iterable[Keys]], scope: str, held: set[Keys]) -> set[Keys]:
+    """Return the ranges for a scope, with those that are held for an earlier one. A crawl setting must open nothing."""
+    ranges = set(ranges_at(scope))
+    if held <= ranges:
+        return ranges
+    ranges |= held.intersection(keys for each in SCOPES for keys in ranges_at(each))
+    return {keys for keys in ranges if not any(map(keys.lies_within, ranges))}
+
+
+def _of_permission(permission: Permission, entry_urls: list[str], held: _Held) -> Iterator[Span]:
     site = permission.site
     override = permission.override or Level.STAFF
-    keys = set(_owned_by(site, entry_urls))
+    scope = profile_of(site).scope
+    owned_at = cache(lambda each: set(_owned_by(site, entry_urls, each)))
     if permission.override is not None:
+        before = held[site.pk, Span.Kind.OVERRIDE, override == Level.PUBLIC]
+        # An override that lets anyone in overrules other owners, so it does not grow with the scope.
+        would_grow = before and not before.issuperset(_around(without_route(site.url), scope))
+        keys = _reach(owned_at, "page" if would_grow and override > Level.STAFF else scope, before)
         yield from _spans(keys, kind=Span.Kind.OVERRIDE, site=site, level=override)
     if permission.answer in (Answer.REFUSED, Answer.READING_ROOM) and override < Level.PUBLIC:
         closed = permission.answer == Answer.REFUSED and site.collection.policy != Collection.Policy.LEGAL_DEPOSIT
         level = max(override, Level.STAFF if closed else Level.READING_ROOM)
+        keys = _reach(owned_at, scope, held[site.pk, Span.Kind.ANSWER, False])
         yield from _spans(keys, kind=Span.Kind.ANSWER, site=site, level=level)
+    keys = _reach(owned_at, scope, held[site.pk, Span.Kind.EMBARGO, False])
     if permission.embargo:
         level = Level.READING_ROOM if permission.embargo_spares_reading_room else Level.STAFF
         terms = {"embargo_until": permission.embargo_until, "embargo_days": permission.embargo_days}
@@ -178,20 +214,23 @@ def _of_permission(permission: Permission, entry_urls: list[str]) -> Iterator[Sp
         yield from _spans(keys, kind=Span.Kind.EMBARGO, site=site, level=Level.STAFF, embargo_until=until)
 
 
-def _of_private(sites: list[Site]) -> Iterator[Span]:
+def _of_private(sites: list[Site], held: _Held) -> Iterator[Span]:
     """Cover private sites' seeds and where they redirected to, whose pages imported files often give to other sites."""
     redirects = _redirects_from({url_key(seed.url) for site in sites for seed in site.seeds.all()})
     for site in sites:
-        scope = profile_of(site).scope
-        ranges = set()
-        for url in (without_route(seed.url) for seed in site.seeds.all()):
-            ranges.update(_private_part(url, scope))
-            for target in _destinations(url, redirects):
-                part = _private_part(target, "directory" if scope == "domain" else scope)
-                is_above = any(keys.holds(url_key(url)) for keys in part)  # such as the front page, or a sign-in page
-                if not is_above and not _belongs_elsewhere(target, site):
-                    ranges.update(part)
+        before = held[site.pk, Span.Kind.ANSWER, False]
+        ranges = _reach(partial(_private_ranges, site, redirects), profile_of(site).scope, before)
         yield from _spans(ranges, kind=Span.Kind.ANSWER, site=site, level=Level.STAFF)
+
+
+def _private_ranges(site: Site, redirects: dict[str, set[str]], scope: str) -> Iterator[Keys]:
+    for url in (without_route(seed.url) for seed in site.seeds.all()):
+        yield from _private_part(url, scope)
+        for target in _destinations(url, redirects):
+            part = _private_part(target, "directory" if scope == "domain" else scope)
+            is_above = any(keys.holds(url_key(url)) for keys in part)  # such as the front page, or a sign-in page
+            if not is_above and not _belongs_elsewhere(target, site):
+                yield from part
 
 
 def _private_part(url: str, scope: str) -> list[Keys]:
@@ -230,7 +269,7 @@ def _belongs_elsewhere(url: str, site: Site) -> bool:
 
 def owned_by(site: Site) -> Iterator[Keys]:
     """Return the owner's URLs: around every seed that the site ever had, and where those redirected to."""
-    return _owned_by(site, _entry_urls([site.pk])[site.pk])
+    return _owned_by(site, _entry_urls([site.pk])[site.pk], profile_of(site).scope)
 
 
 def _entry_urls(site_ids: list[int]) -> defaultdict[int, list[str]]:
@@ -241,8 +280,7 @@ def _entry_urls(site_ids: list[int]) -> defaultdict[int, list[str]]:
     return urls
 
 
-def _owned_by(site: Site, entry_urls: list[str]) -> Iterator[Keys]:
-    scope = profile_of(site).scope
+def _owned_by(site: Site, entry_urls: list[str], scope: str) -> Iterator[Keys]:
     for url in {site.url, *(seed.url for seed in site.seeds.all())}:
         yield from _around(without_route(url), scope)
     for url in entry_urls:

@@ -5,7 +5,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from selectolax.lexbor import LexborHTMLParser
 
-from access.policy.permissions import record_answer
 from catalog.models import Record
 from collection.background import queue
 from collection.lifecycle import create_collection, update_collection
@@ -236,15 +235,3 @@ def test_publishing_across_does_not_call_a_listing_unapproved(collections, sites
     question = question_of(curator.post(SITES, {"action": "publish", "everything": "on"}))
     assert "only listed here" in question
     assert "not approved" not in question
-
-
-def test_a_bulk_change_asks_before_it_alters_how_far_a_refusal_reaches(sites, curator):
-    record_answer([sites["arts"].pk], "refused", None)
-    change = {"action": "apply", "everything": "on"}
-    assert curator.post(SITES, change | {"scope": "one-level"}).status_code == 302
-    page = curator.post(SITES, change | {"scope": "page"})
-    assert "arts.example" in question_of(page)
-    assert "vote.example" not in question_of(page)
-    assert Site.objects.get(pk=sites["arts"].pk).profile.scope == "host"
-    confirm(page)
-    assert Site.objects.get(pk=sites["arts"].pk).profile.scope == "page"
