@@ -18,6 +18,7 @@ from catalog.records import showings
 from catalog.records.derived_fields import Composer
 from catalog.records.editions import inherit_imports
 from catalog.records.edits import edits_left_out, inherit_edits
+from catalog.records.erased_words import forget_uploads
 from catalog.records.publication import withdraw
 from catalog.records.refresh import draft_records, follow_access, forget_pages, recompose
 from catalog.rewriting import show_progress
@@ -74,6 +75,11 @@ def withdraw_private(site_ids: list[int], actor: Actor, **kwargs: Any) -> None:
 @receiver(captures_finished)
 def refresh_after_captures(captures: list[Capture], **kwargs: Any) -> None:
     refresh_after_change([capture.site_id for capture in captures])
+
+
+@receiver(content_erased)
+def forget_uploaded_words(capture_ids: set[int], **kwargs: Any) -> None:
+    forget_uploads(Site.objects.filter(captures__in=capture_ids))
 
 
 @receiver([content_erased, capture_divided])

@@ -36,6 +36,7 @@ class Record(Tracked):
 
     MAIN = ("title", "alternative_title", "names", "abstract", "subjects", "language", "publisher", "places")
     DESCRIPTIVE = (*MAIN, "date", "rights", "collector", "identifiers", "notes", "finding_aid", "details")
+    QUOTING = ("title", "abstract")  # these may hold the words of an archived page
     LISTS = ("names", "subjects", "places", "identifiers", "notes", "details")
 
     # The drill search reads these two of every record, and a row's first columns are the quickest to reach.

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 from django.core.exceptions import ValidationError
@@ -163,13 +164,15 @@ class Importer:
         for entry in entries:
             if update := updates.get(entry.position):
                 self._seen_sites.add(update.record.site_id)
+                # Not the file's title, which may be that of a page that has been erased since.
+                about = partial(Remark, self._name, entry.position, update.record.title, our_record=update.record.pk)
                 if update.why_waiting:
-                    self.report.waiting.append(self._remark(entry, update.record, update.why_waiting))
+                    self.report.waiting.append(about(update.why_waiting))
                 elif update.values:
                     self.report.updated += 1
                 else:
                     self.report.duplicates += 1
-                self.report.remarks += [self._remark(entry, update.record, text) for text in update.remarks]
+                self.report.remarks += map(about, update.remarks)
         return [entry for entry in entries if entry.position not in updates]
 
     def _entry(self, position: int, mods: Element) -> _Entry | None:

@@ -72,6 +72,11 @@ def update_originals(
     return updates
 
 
+def xml_of_edits(edits: Mapping[str, Any]) -> str:
+    """Return the MODS that a waiting import holds beside these edits."""
+    return etree.tostring(mods_of_values({name: edit["value"] for name, edit in edits.items()}), encoding="unicode")
+
+
 def _is_of(mods: Element, record: Record) -> bool:
     """Return whether it came from the record that has its number. Two archives may both be at localhost."""
     if version := Version(version_in(mods)):
@@ -85,9 +90,7 @@ def _hold(update: Update, actor: Actor) -> None:
     marks = marks_of(record)
     edits = {name: {"was": marks[name], "value": value} for name, value in update.values.items()}
     if edits not in record.waiting_imports.values_list("edits", flat=True):
-        record.waiting_imports.create(
-            xml=etree.tostring(mods_of_values(update.values), encoding="unicode"), edits=edits
-        )
+        record.waiting_imports.create(xml=xml_of_edits(edits), edits=edits)
         note([record.site_id], actor, "record-imported", _("Changes from our own MODS wait to be accepted"))
 
 
@@ -122,11 +125,15 @@ def _take_by_date(update: Update, differences: dict[str, Any], change_date: str)
     """Take the main fields of MODS that has no version. The others were once written in ways that read as changes."""
     record = update.record
     revised = _revised_since(record, change_date) if differences.keys() & set(Record.MAIN) else set()
+    is_old = change_date != utc(record.updated_at)
+    quoting = differences.keys() & set(Record.QUOTING) - set(record.edited)
+    if is_old and quoting and record.site.events.filter(kind="erased").exists():
+        revised |= quoting  # the file may repeat an erased page
     for name in Record.MAIN:
         if name in differences:
             _take(update, name, differences[name], Changed.ON_BOTH_SIDES if name in revised else Changed.THERE)
     # An automatic field has no history, so the file may only repeat what a closed page or an old pattern said.
-    if update.values.keys() - set(record.edited) and change_date != utc(record.updated_at):
+    if update.values.keys() - set(record.edited) and is_old:
         update.why_waiting = _("The record has changed since the export, so someone must check what would change.")
 
 

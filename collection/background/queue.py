@@ -133,6 +133,14 @@ def tasks_for(user: User) -> QuerySet[Task]:
     return Task.objects.filter((asked & known) | (able & Q(collection__in=collections_for(user, Ability.VIEW))))
 
 
+def drop_contents(tasks: QuerySet[Task], reason: str) -> None:
+    """Delete what tasks were given and what they reported. Those that could still go on stop, and say `reason`."""
+    ids = list(tasks.values_list("pk", flat=True))
+    unfinished = Task.objects.filter(pk__in=ids, state__in=[*Task.UNDER_WAY, Task.State.FAILED])
+    unfinished.update(state=Task.State.REFUSED, message=reason, ended_at=timezone.now(), is_seen=False)
+    TaskData.objects.filter(task__in=ids).update(arguments={}, content=b"", result=None)
+
+
 def discard_old() -> None:
     discard(Task.objects.filter(ended_at__lt=timezone.now() - KEPT))
 

@@ -1,14 +1,19 @@
 import re
 from datetime import timedelta
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
+from lxml import etree
 
+from acquisition.models import Resource
+from acquisition.signals import content_erased
+from catalog import migrations
 from catalog.formats.json import RecordSerializer
-from catalog.models import ImportedRecord, Record, Revision, WaitingImport
+from catalog.models import ImportedRecord, Record, RecordSheet, Revision, WaitingImport
 from catalog.records import mods_import
 from catalog.records.description import description_of
 from catalog.records.editions import accept
@@ -18,10 +23,11 @@ from catalog.records.refresh import forget_pages
 from catalog.sheets.plan import plan_sheet
 from collection.background import queue
 from collection.lifecycle import create_collection
-from collection.models import Site, Task
+from collection.models import Site, Task, TaskData
 from collection.schema.values import values_of
 from collection.sites.merge import merge_sites
 from collection.tasks import run_tasks
+from collection.timeline import note
 from tests.catalog.schemas import texts, valid
 from tests.catalog.steps import (
     AUTHORITY,
@@ -122,6 +128,56 @@ def test_an_old_export_does_not_bring_back_an_erased_pages_words(collection, for
     forget_pages(Record.objects.all())
     imported(collection, file, publish=True)
     assert "Okapi" not in str(fields_of(refreshed(site))) and not plan_sheet(collection, sheet).changes
+
+
+def erase(capture):
+    content_erased.send(Resource, resources=list(capture.resources.all()), capture_ids={capture.pk})
+    capture.resources.all().delete()
+    note([capture.site_id], None, "erased", "Archived content was erased")
+
+
+@pytest.mark.both_databases
+def test_no_erased_title_waits_to_be_accepted(collection):
+    site = candidate(collection)
+    captured(site, "Okapi", 1)
+    edit_record(refreshed(site), Edit({"publisher": "First"}), None)
+    publish_collection(collection, None)
+    Record.objects.update(updated_at=F("updated_at") - timedelta(days=1))
+    Revision.objects.update(at=F("at") - timedelta(days=2))
+    file = without_version(exported(collection, "mods")).replace(">First<", ">Theirs<")
+    Record.objects.update(page_title="Zebra", stale=True)
+    refreshed(site)
+    imported(collection, file)
+    assert "Okapi" in WaitingImport.objects.get().xml
+    site.record.waiting_imports.create(xml=etree.tostring(valid(file.encode())[0], encoding="unicode"))  # as 0.1.0 did
+    site.record.waiting_imports.create(xml=mods(title="Another archive's"))
+    erase(site.captures.get())
+    report = imported(collection, file)
+    assert "Okapi" not in str([*WaitingImport.objects.values(), report])
+    assert [list(each.edits) for each in WaitingImport.objects.all()] == [["publisher"], []]
+
+
+@pytest.mark.both_databases
+def test_an_erasure_takes_the_files_and_reports_of_imports(collection, cast, monkeypatch):
+    capture = captured(candidate(collection), "Okapi")
+    refreshed(capture.site)
+    file = exported(collection, "mods")
+    staff = cast.client("cataloguer")
+
+    def upload(content):
+        files = [SimpleUploadedFile("ours.xml", content)]
+        return staff.post("/staff/collections/vote/records/import/", {"files": files}).url
+
+    report = upload(mods(title="Okapi", place="").encode())
+    assert "Okapi" in staff.get(report, follow=True).text
+    with monkeypatch.context() as failing:
+        failing.setattr(mods_import, "seeds_in", lambda each: 1 / 0)
+        failed = upload(file)
+    RecordSheet.objects.create(collection=collection, sender=cast.user("cataloguer"), plan={"title": "Okapi"})
+    erase(capture)
+    kept = [(bytes(data.content), data.result) for data in TaskData.objects.all()]
+    assert "Okapi" not in str([kept, *RecordSheet.objects.values(), staff.get(report, follow=True).text])
+    assert "Import the file again" in staff.get(failed, follow=True).text
 
 
 def test_an_export_with_no_version_updates_what_no_cataloguer_has_changed_since(collection):
@@ -228,6 +284,18 @@ def test_an_upgrade_loses_nothing_of_what_was_imported_before(collection):
     import_module("catalog.migrations.0012_more_imported_fields").read_again(apps, None)
     assert fields_of(refreshed(Site.objects.get())) == now
     assert (now["notes"], now["rights"], now["subjects"][0]["uri"]) == (["Kept"], "Free", f"{AUTHORITY}s1")
+
+
+def test_an_upgrade_still_shows_what_an_import_said_beside_the_records_own_words(collection, cast):
+    inside = '<accessCondition type="use and reproduction">Free to all</accessCondition><note>Kept</note>'
+    imported(collection, mods(inside + "<originInfo><dateOther>Spring 1999</dateOther></originInfo>"))
+    Record.objects.update(notes=[], rights="Ask us", date="About 2000", edited=["date", "rights", "title"])
+    for name in sorted(path.stem for path in Path(migrations.__file__).parent.glob("001[25]_*.py")):
+        import_module(f"catalog.migrations.{name}").read_again(apps, None)
+    record = refreshed(Site.objects.get())
+    for text in (cast.client("cataloguer").get(record.get_absolute_url()).text, exported(collection, "mods").decode()):
+        assert all(words in text for words in ("Ask us", "Free to all", "About 2000", "Spring 1999"))
+    assert (record.rights, len(record.details)) == ("Ask us", 2)
 
 
 def test_a_long_import_carries_on_in_the_background_after_a_failure(collection, cast, monkeypatch):
