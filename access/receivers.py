@@ -38,7 +38,15 @@ from acquisition.signals import (
     resources_changed,
 )
 from collection.models import Collection, Site
-from collection.signals import list_imported, setup_copied, site_merged, site_moved, sites_changed, sites_made_private
+from collection.signals import (
+    list_imported,
+    setup_copied,
+    site_merged,
+    site_merging,
+    site_moved,
+    sites_changed,
+    sites_made_private,
+)
 from collection.timeline import Actor
 from core.batches import batches
 from core.jobs import enqueue_on_commit
@@ -81,6 +89,13 @@ def follow_policy(instance: Collection, created: bool, **kwargs: Any) -> None:
 def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> None:
     permissions.merge_permissions(merged, kept, actor)
     review_revisits([kept.pk])
+
+
+@receiver(site_merging)
+def keep_pages_unlisted(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> None:
+    """Single pages open only with the site that was made of them, so those that it never published stay unlisted."""
+    if not merged.published_at:
+        staff_only.unlist_pages(merged.captures.all(), kept.pk, actor)
 
 
 @receiver(site_merged)

@@ -13,6 +13,9 @@ captures_wanted = Signal()  # they have just been added by someone who is waitin
 sites_deactivated = Signal()
 sites_reactivated = Signal()
 
+# With `merged`, `kept` and `actor`, just before `site_merged`: the merged site still has its captures.
+site_merging = Signal()
+
 # With `merged`, `kept` and `actor`. The merged site's seeds have moved; each app moves what it holds.
 site_merged = Signal()
 

@@ -2,7 +2,9 @@
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from access.signals import access_changed
 from acquisition.models import Capture
@@ -37,3 +39,19 @@ def close_capture(capture: Capture, reason: str, actor: Actor) -> bool:
     note([capture.site_id], actor, "closed", f"{text} {reason}".strip())
     access_changed.send(Capture, site_ids=[capture.site_id], actor=actor)
     return True
+
+
+@transaction.atomic
+def unlist_pages(captures: QuerySet[Capture], site_id: int, actor: Actor) -> int:
+    """Leave those of a site's captures that are single pages to their unlisted links. Return how many changed."""
+    count = captures.filter(is_single_page=True, staff_only=False).update(staff_only=True)
+    if count:
+        text = ngettext(
+            "%d page from Archive now stays unlisted until a curator opens it.",
+            "%d pages from Archive now stay unlisted until a curator opens them.",
+            count,
+        )
+        record_on_sites([site_id], Kind.ACCESS, "closed", text % count, actor)
+        note([site_id], actor, "closed", text % count)
+        access_changed.send(Capture, site_ids=[site_id], actor=actor)
+    return count

@@ -132,7 +132,7 @@ class Capture(Tracked):
 
     @property
     def is_unlisted(self) -> bool:
-        """Return whether it is a page of a published site that, for readers, only an unlisted link opens."""
+        """Return whether it is a single page that, for readers, only an unlisted link opens."""
         return self.staff_only and self.is_single_page and not self.signed_in
 
     @property

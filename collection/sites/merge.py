@@ -17,7 +17,7 @@ from collection.nominations.held_contacts import add_lacking
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.defaults import reschedule
 from collection.profiles.descriptions import describe
-from collection.signals import listings_changed, site_merged
+from collection.signals import listings_changed, site_merged, site_merging
 from collection.sites import credentials
 from collection.sites.listed_details import inherit_details
 from collection.sites.namesakes import producer_key
@@ -80,6 +80,7 @@ def absorb_site(merged: Site, kept: Site, actor: Actor, first: Callable[[Merger]
         merged.save(update_fields=["state", "merged_into", "listing_of"])
         last_event = kept.events.aggregate(last=Max("pk"))["last"]
         settle_main_seed(kept, actor)
+        site_merging.send(Site, merged=merged, kept=kept, actor=actor)
         site_merged.send(Site, merged=merged, kept=kept, actor=actor)
         announce_change(list(kept.producer.sites.exclude(pk=merged.pk).values_list("pk", flat=True)), actor)
         reindex([merged.pk])

@@ -70,6 +70,7 @@ class Placer:
         is_front = self.is_front(page.url)
         gathering = self._gathering(home)
         site = self._seeded(page.url)
+        is_part = False  # of a larger site, whose publication says nothing about this page
         if site and site != gathering:
             is_whole = _begins_at(site, page.url, is_front)
             is_elsewhere = site.collection_id != self._collection.pk
@@ -82,14 +83,17 @@ class Placer:
                 site = self._add_site(page.url)
             is_whole = True
         else:
-            site = site or self._covering(page.url) or self._gather(page, home, gathering)
+            covering = None if site else self._covering(page.url)
+            is_part = covering not in (None, gathering)
+            site = site or covering or self._gather(page, home, gathering)
             is_whole = False
         page.site = site.home
         page.public_only = not self._usable.filter(pk=site.home.collection_id).exists()
         if is_whole:
             page.capture_id = capture_one(site, self._actor)
         else:
-            page.capture_id = capture_page(site, page.url, self._actor, is_unlisted=bool(site.home.published_at))
+            is_unlisted = is_part or bool(site.home.published_at)
+            page.capture_id = capture_page(site, page.url, self._actor, is_unlisted=is_unlisted)
 
     def _home_of(self, url: str) -> SiteAddress | None:
         """Return the front page of a page's host or account. A short link's host is not its owner's."""

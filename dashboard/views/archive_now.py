@@ -139,7 +139,7 @@ def _unlisted(link: UnlistedLink, user: Visitor) -> list[Capture]:
     """Return the link's pages of published sites that are not public yet, and that this user may open."""
     own = Capture.objects.filter(site__collection__in=collections_for(user, Ability.MANAGE), staff_only=True)
     finished = own.filter(pk__in=link.pages.values("capture"), state=Capture.State.FINISHED).order_by("pk")
-    return [capture for capture in finished if capture.is_unlisted]
+    return [capture for capture in finished.exclude(site__published_at=None) if capture.is_unlisted]
 
 
 @require_POST

@@ -15,7 +15,7 @@ from access.policy import launches, permissions, surt_ranges, takedowns, unliste
 from access.policy.decision import listed
 from access.policy.move_guard import keep_closed
 from access.policy.rules import today
-from access.policy.staff_only import close_capture
+from access.policy.staff_only import close_capture, unlist_pages
 from access.policy.surt_ranges import in_ranges, refresh_sites
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture, Resource
@@ -196,8 +196,9 @@ def _withhold(capture: Capture, reason: str) -> str:
 def _signed_in(snapshot: Snapshot) -> Iterator[str]:
     reason = _("It became so after the backup from which the archive was restored.")
     for pk, requested_at in snapshot.get("staff_only", ()):
-        capture = Capture.objects.filter(pk=pk, requested_at=requested_at, staff_only=False).first()
-        if capture and close_capture(capture, reason, None):
+        shown = Capture.objects.filter(pk=pk, requested_at=requested_at, staff_only=False)
+        capture = shown.first()
+        if capture and (unlist_pages(shown, capture.site_id, None) or close_capture(capture, reason, None)):
             yield _("%(url)s: capture %(number)d is for staff only") % {"url": capture.seed_url, "number": pk}
 
 

@@ -19,6 +19,9 @@ from acquisition.models import Capture, Resource
 from archive_site.management.commands import restore
 from catalog.records import publication
 from collection.lifecycle import create_collection
+from collection.sites.merge import merge_sites
+from dashboard.archive_now.batches import archive_now
+from dashboard.archive_now.pasted import Pasted
 from preservation.backups.restore_lock import hold_off_restores, restoring
 from preservation.erasure import orders
 from preservation.models import Erasure
@@ -235,3 +238,13 @@ def test_a_restored_archive_knows_when_its_backup_was_made(site, installation, t
     time_machine.shift(timedelta(days=9, hours=1))
     lose_the_disk_and_restore(installation)
     assert [item.text for item in storage_todo_items()] == ["The last backup was made 9 days ago"]
+
+
+def test_a_page_that_a_merge_left_unlisted_stays_so_and_keeps_its_link(installation, site, web, reader):
+    link = archive_now(Pasted([web().url("/news")], []), site.collection, None)
+    capture = make.run_capture(link.pages.get().capture_id)
+    look_after_stores()
+    installation.back_up()
+    merge_sites(capture.site, site, None)
+    lose_the_disk_and_restore(installation)
+    assert Capture.objects.get(pk=capture.pk).is_unlisted and "/news" in reader.get(link.address).text

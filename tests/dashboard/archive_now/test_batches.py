@@ -10,12 +10,14 @@ from acquisition.models import Capture
 from acquisition.schedule.outcomes import call_off_held
 from acquisition.schedule.requests import open_requests
 from catalog.models import Record
-from catalog.records.publication import publish_collection
+from catalog.records.publication import publish, publish_collection
 from catalog.records.refresh import refresh_all
 from collection.lifecycle import close, create_collection, update_collection
 from collection.models import AuditEntry, Collection, Site
 from collection.nominations.decisions import reject
+from collection.sites import twins
 from collection.sites.merge import merge_sites
+from collection.sites.seed_keys import seed_key
 from collection.sites.states import deactivate
 from dashboard.archive_now import batches
 from dashboard.archive_now.pasted import read_addresses
@@ -242,6 +244,39 @@ def test_a_merge_takes_the_links_pages_along(collection):
     kept = make.approved_site(collection, "https://paper.example/")
     merge_sites(link.pages.get().site, kept, None)
     assert link.pages.get().site == kept == link.pages.get().capture.site
+
+
+def test_publishing_a_site_opens_only_the_pages_that_it_was_made_of(collection, cast, web):
+    paper, blog = (web(small_site() | {"/story": page("A storm")}) for _port in range(2))
+    make.approved_site(collection, paper.url())
+    link = paste(collection, paper.url("/story"), blog.url("/story"))
+    for each in link.pages.all():
+        make.run_capture(each.capture_id)
+    check_waiting()
+    curator = cast.client("curator")
+    assert "published site" not in curator.get(link.get_absolute_url()).text
+    publish_collection(collection, None, despite_findings=True)
+    assert states(link) == ["shared", "public"]
+    assert "Add 1 page to its published site" in curator.get(link.get_absolute_url()).text
+
+
+@pytest.mark.parametrize("has_arrived", [True, False])
+@pytest.mark.parametrize("is_join", [True, False])
+def test_a_merge_or_a_join_leaves_pages_unlisted(collection, web, reader, has_arrived, is_join):
+    server = web()
+    link = paste(collection, server.url("/news"))
+    shared = link.pages.get()
+    home = create_collection("other") if is_join else collection
+    kept = make.approved_site(home, server.url())
+    publish(home, Record.objects.filter(site=kept), None, launching=True)
+    if has_arrived:
+        make.run_capture(shared.capture_id)
+    if is_join:
+        kept.seeds.create(collection=home, url=shared.url, key=seed_key(shared.url))
+    (twins.join if is_join else merge_sites)(shared.site, kept, None)
+    if not has_arrived:
+        make.run_capture(shared.capture_id)
+    assert states(link) == ["shared"] and "/news" in reader.get(link.address).text
 
 
 def test_where_pages_go_when_no_collection_is_chosen(collection, cast):
