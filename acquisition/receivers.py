@@ -57,7 +57,8 @@ def follow_swap(one: Site, other: Site, **_: Any) -> None:
 @receiver(signals.site_moved)
 def follow_move(site: Site, left: Site, keep_listed: bool, actor: Actor, **_: Any) -> None:
     Capture.objects.filter(site=left).update(site=site)  # its listing's tests
-    Alert.objects.filter(site=site).update(collection=site.collection)
+    for row in (site, left):
+        Alert.objects.filter(site=row).update(collection=row.collection)
     request_sync.follow_move(site, left, keep_listed, actor)
 
 

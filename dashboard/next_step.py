@@ -11,6 +11,7 @@ from access.policy.decision import Condition
 from acquisition.models import Capture
 from collection.models import Collection, Site
 from collection.permissions import Ability
+from collection.sites.listings import belonging_to
 from dashboard.pipeline import Stage
 
 
@@ -37,7 +38,7 @@ def next_step(collection: Collection, funnel: list[tuple[str, int]]) -> Step | N
     holds = BulkDecision().holds()
     ready = collection.sites.filter(~holds[Condition.UNCAPTURED]).exclude(state=Site.State.MERGED)
     untold = Q(holds[Condition.AWAITING_NOTICE]) | Q(holds[Condition.AWAITING_PERMISSION], permission__noticed_on=None)
-    if not ready.exclude(pk__in=ready.filter(untold).values("pk")).exists():
+    if ready.exists() and not ready.exclude(pk__in=ready.filter(untold).values("pk")).exists():
         reason = _("Under this collection's access policy, a site stays closed until its owner has been told.")
         href = _address("notification:sites", collection)
         return Step("owners", _("Tell the owners"), reason, Ability.CURATE, _("Write to the owners"), href)
@@ -74,7 +75,7 @@ def _to_choose_sites(collection: Collection) -> Step:
 
 
 def _to_capture(collection: Collection) -> Step:
-    captures = Capture.objects.filter(site__collection=collection, is_test=False)
+    captures = Capture.objects.filter(belonging_to(collection, "site__"), is_test=False)
     href = _address("acquisition:captures", collection)
     if captures.filter(state__in=Capture.UNDER_WAY).exists():
         reason = _("Most sites take a few minutes. You may leave this page.")

@@ -11,9 +11,9 @@ from access.policy.bulk import BulkDecision
 from access.policy.decision import Condition, behind_closed_fronts, condition_of, none_of
 from access.policy.listings import shown_listings
 from access.policy.viewers import READING_ROOM
-from acquisition.models import Capture
+from acquisition.models import Capture, CrawlEntry, Reason
 from collection.models import Collection, Site
-from collection.sites.listings import home_of_outer
+from collection.sites.listings import home_of_outer, listings
 
 # Tests for sites that have been through `with_last_capture`.
 NEVER_CAPTURED = Q(capture_state__isnull=True)
@@ -46,8 +46,10 @@ def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
 def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
     """Return the sites "captured" at some time, "never" tried, or whose last capture "failed" or the "proxy" stopped.
 
-    It is quick on a long list.
+    Or the listings whose last capture their "home" prevented. It is quick on a long list.
     """
+    if outcome == "home":
+        return sites.filter(pk__in=_held_back_at_home())
     captures = real_captures().filter(site=home_of_outer())
     if outcome == "never":
         return sites.filter(~Exists(captures))
@@ -58,6 +60,17 @@ def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
     ending = Q(halt=Capture.Halt.PROXY) if outcome == "proxy" else Q(state=Capture.State.FAILED)
     missed = whole.filter(~Exists(later), ending)
     return sites.alias(holder=Coalesce("listing_of", "pk")).filter(holder__in=missed.values("site"))
+
+
+def _held_back_at_home() -> QuerySet:
+    """Return the ids of the listings whose capture was stopped, forbidden or had no seed, and that had none since."""
+    since = Capture.objects.filter(
+        site=OuterRef("request__site__listing_of"), requested_at__gt=OuterRef("crawl__started_at")
+    )
+    since = since.filter(is_test=False, is_single_page=False).exclude(state=Capture.State.STOPPED)
+    reasons = (Reason.STOPPED, Reason.NO_SEEDS, Reason.FORBIDDEN)
+    skipped = CrawlEntry.objects.filter(request__site__in=listings().values("pk"), reason__in=reasons)
+    return skipped.filter(~Exists(since)).values("request__site")
 
 
 def stages_of(site: Site) -> list[Stage]:

@@ -15,9 +15,12 @@ from access.policy.decision import enterable_captures, listed
 from access.policy.effects import name_of
 from access.policy.viewers import PUBLIC, READING_ROOM
 from acquisition.models import Capture
+from acquisition.schedule.holds import Hold, collection_hold
+from acquisition.schedule.sharing import limits_at_home
 from collection.background.runs import Result, Run
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, require
+from collection.profiles.rules import exclusions_of
 from collection.sites.merge import Merger
 from collection.sites.moves import move_to
 from collection.sites.twins import join
@@ -40,7 +43,7 @@ class Outcome:
             Group(_("Opens"), self.opened, is_warning=True),
             Group(_("Closes"), self.closed, is_warning=True),
             Group(_("Access"), [_("Nothing opens, and nothing closes.")] if is_same else []),
-            Group(_("The site gains"), self.gained),
+            Group(_("What changes"), self.gained),
             Group(_("Not carried over"), self.left_out, is_warning=True),
         ]
 
@@ -52,11 +55,24 @@ def require_both(user: Visitor, *collections: Collection) -> None:
 
 
 def move(site: Site, collection: Collection, actor: Actor, *, keep_listed: bool) -> Outcome:
-    return _watched([site], lambda: move_to(site, collection, actor, keep_listed=keep_listed))
+    there = exclusions_of(collection.pk)
+    left_behind = any(rule not in there for rule in exclusions_of(site.collection_id))
+    source = site.collection
+    outcome = _watched([site], lambda: move_to(site, collection, actor, keep_listed=keep_listed))
+    if left_behind:
+        outcome.left_out.append(_("The list of exclusions of “%s”") % source)
+    if not keep_listed and (reason := collection_hold(collection)):
+        outcome.left_out.append(_("Its captures stop there. %s") % str(Hold(reason)))
+    return outcome
 
 
 def join_twin(twin: Site, home: Site, actor: Actor) -> Outcome:
-    return _watched([home, twin], lambda: join(twin, home, actor)[1])
+    def step() -> Merger:
+        listing, merger = join(twin, home, actor)
+        merger.left_out += limits_at_home(listing, home)
+        return merger
+
+    return _watched([home, twin], step)
 
 
 def join_in_turn(run: Run) -> Result:

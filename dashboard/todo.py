@@ -77,6 +77,13 @@ TODO_RULES = [
         "?state=approved&capture=proxy",
     ),
     TodoRule(
+        Ability.CAPTURE,
+        lambda: by_last_capture(_to_be_captured(), "home"),
+        ngettext_lazy("%d listed site was not captured when due", "%d listed sites were not captured when due"),
+        "site_list",
+        "?capture=home",
+    ),
+    TodoRule(
         Ability.VIEW,
         lambda: Nomination.objects.filter(state=Nomination.State.RETURNED),
         ngettext_lazy(

@@ -59,7 +59,8 @@ class DeliveredSessions(Sessions):
             capture=capture, state=State.CAPTURED, reason="", detail="", retry_at=None, awaits_agent=False
         )
         if capture.site.high_priority:
-            site_captured(capture.site)
+            for site in (capture.site, *capture.site.listings.all()):
+                site_captured(site)
 
     def _note(self, capture: Capture, last_event: int | None) -> None:
         """Note a delivery on the timeline. Repeats are noted once a day, or hourly ones would bury the decisions."""

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+import django_filters
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -23,7 +24,7 @@ from acquisition.models import Capture
 from acquisition.worker import monitor
 from collection.api.base import CollectionBound, HomeFilter, VisibleSite, curated_by_caller
 from collection.permissions import Ability, collections_for, require, signed_in
-from collection.sites.listings import listings
+from collection.sites.listings import belonging_to, listings
 from core.api.pagination import Cursors
 from core.api.serializers import ItemSerializer, asked, checked
 
@@ -87,6 +88,11 @@ _without_input = extend_schema(request=None, responses=CaptureSerializer)
 class Captures(CollectionBound):
     class Filters(CaptureFilters):
         site = HomeFilter("site_id")
+        collection = django_filters.CharFilter(method="in_collection")
+
+        def in_collection(self, captures: QuerySet[Capture], name: str, slug: str) -> QuerySet[Capture]:
+            collection = collections_for(self.request.user, Ability.VIEW).filter(slug=slug).first()
+            return captures.filter(belonging_to(collection, "site__")) if collection else captures.none()
 
     queryset = Capture.objects.all()
     serializer_class = CaptureSerializer
@@ -94,8 +100,9 @@ class Captures(CollectionBound):
     collection_path = "site__collection"
 
     def get_queryset(self) -> QuerySet[Capture]:
-        """Whoever lists a site may follow its captures, by their ids or the site's, but not read their settings."""
-        is_asked_for = self.action in ("create", "retrieve") or (self.action == "list" and "site" in self.request.GET)
+        """Whoever lists a site may follow its captures, by their ids, site or collection, but not read their settings."""
+        is_narrowed = self.action == "list" and not {"site", "collection"}.isdisjoint(self.request.GET)
+        is_asked_for = is_narrowed or self.action in ("create", "retrieve")
         if not is_asked_for:
             return super().get_queryset()
         allowed = collections_for(self.request.user, Ability.VIEW)

@@ -9,7 +9,7 @@ from acquisition.models import Capture, build_capture
 from acquisition.schedule.holds import Holds
 from acquisition.schedule.requests import lock_sites
 from collection.models import Site
-from collection.profiles.crawl_settings import SettingsMaker, with_capture_details
+from collection.profiles.crawl_settings import SettingsMaker, profile_of, with_capture_details
 from collection.timeline import Actor
 from core.jobs import enqueue_on_commit
 
@@ -26,8 +26,10 @@ def capture_page(site: Site, url: str, actor: Actor, *, is_unlisted: bool) -> in
     lock_sites([site.pk])
     if hold := Holds(by_hand=True, inactive_too=True).among([site.pk]).get(site.pk):
         raise ValidationError(str(hold))
+    maker = SettingsMaker()
+    of_listing = [*maker.own_list(site.collection_id), *profile_of(site).rules] if site.listing_of_id else []
     site = site.home  # a listing's captures are kept there
-    own = SettingsMaker().settings_for(with_capture_details(Site.objects.filter(pk=site.pk)).get())
+    own = maker.settings_for(with_capture_details(Site.objects.filter(pk=site.pk)).get(), more_rules=of_listing)
     frozen = replace(
         own,
         seeds=[url],

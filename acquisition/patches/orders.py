@@ -33,7 +33,7 @@ def request_patch(capture: Capture, wanted: Iterable[Wanted], actor: Actor) -> P
     capture.refresh_from_db(fields=["state"])
     if problem := why_not_patched(capture):
         raise ValidationError(problem)
-    if hold := Holds(by_hand=True).among([capture.site_id]).get(capture.site_id):
+    if hold := Holds(by_hand=True).everywhere([capture.site_id]).get(capture.site_id):
         raise ValidationError(str(hold))
     distinct = list({each.url: each for each in wanted}.values())
     if not 0 < len(distinct) <= MAX_WANTED:

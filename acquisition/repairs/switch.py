@@ -53,7 +53,7 @@ def hold_on(capture: Capture) -> str:
     """Return why the site must not be asked for anything, if so."""
     if refused_among([capture.site_id]):
         return _("The site's owner has refused, so nothing is added to its captures.")
-    return str(Holds(by_hand=True).among([capture.site_id]).get(capture.site_id, ""))
+    return str(Holds(by_hand=True).everywhere([capture.site_id]).get(capture.site_id, ""))
 
 
 def settings_for(capture: Capture) -> Settings:

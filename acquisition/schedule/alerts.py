@@ -1,5 +1,6 @@
 """Raising and clearing alerts, and naming who gets them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
 
@@ -34,16 +35,21 @@ def review_alerts() -> None:
 
 
 def follow_captures(captures: list[Capture]) -> None:
-    """Raise a high-priority site's alert at its first failure, and clear it at its next good capture."""
-    watched = Site.objects.filter(high_priority=True).in_bulk([capture.site_id for capture in captures])
+    """Raise a high-priority site's alert at its first failure, and clear it at its next good capture.
+
+    Each collection that lists the site, and gives it high priority, has an alert of its own.
+    """
+    ids = [capture.site_id for capture in captures]
+    watched = defaultdict(list)
+    concerned = Q(pk__in=ids) | Q(listing_of__in=ids, state=Site.State.APPROVED)
+    for site in Site.objects.filter(concerned, high_priority=True):
+        watched[site.home_id].append(site)
     for capture in captures:
-        site = watched.get(capture.site_id)
-        if not site or capture.is_imported or capture.is_single_page:
-            continue
-        if capture.state == Capture.State.FINISHED:
-            site_captured(site)
-        elif capture.state == Capture.State.FAILED:
-            site_failed(site, capture.message)
+        for site in () if capture.is_imported or capture.is_single_page else watched[capture.site_id]:
+            if capture.state == Capture.State.FINISHED:
+                site_captured(site)
+            elif capture.state == Capture.State.FAILED:
+                site_failed(site, capture.message)
 
 
 def site_captured(site: Site) -> None:

@@ -7,15 +7,16 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, CrawlEntry, Reason, build_capture
 from acquisition.schedule.holds import Hold, Holds
 from acquisition.schedule.sharing import MAX_AGE, as_at_home, covers, fresh_for
 from collection.buckets import period_of
-from collection.models import Bucket, Site
+from collection.models import Bucket, Collection, Site
 from collection.profiles import Profile
 from collection.profiles.crawl_settings import SettingsMaker, profile_of, with_capture_details
-from collection.timeline import Actor
+from collection.timeline import Actor, note
 from core.jobs import enqueue_on_commit
 from crawler.settings import Settings
 
@@ -89,9 +90,10 @@ class Orders:
             wanted = None if order.hold else self._build(site, home, order)
             if not wanted or order.is_for_agent:
                 continue
-            order.capture = next((other for other in under_way[home.pk] if _is_equivalent(other, wanted)), None)
+            alike = [each for each in under_way[home.pk] if home.pk not in shared or each.withheld == wanted.withheld]
+            order.capture = next((other for other in alike if _is_equivalent(other, wanted)), None)
             if not order.capture and home.pk in shared:
-                order.capture = _to_share(order, wanted, under_way[home.pk], recent.get(home.pk, []))
+                order.capture = _to_share(order, wanted, alike, recent.get(home.pk, []))
             if not order.capture:
                 order.capture, order.is_new = wanted, True
                 under_way[home.pk].append(wanted)
@@ -99,17 +101,23 @@ class Orders:
             elif self._take_over(order.capture, wanted) and order.capture.pk:
                 taken_over.append(order.capture)
         Capture.objects.bulk_create(new, batch_size=500)
+        text = _("A capture is withheld: it is for a collection with a stricter policy, and reaches further than ours")
+        note([capture.site_id for capture in new if capture.withheld], self._actor, "withheld", text)
         unstarted = Capture.objects.filter(state=Capture.State.WAITING, attempt=0)  # a worker may have been quicker
         unstarted.bulk_update(taken_over, ["crawl_settings", "priority", "not_before"], batch_size=100)
         if new or taken_over:
             enqueue_on_commit("acquisition.tasks.wake_dispatcher")
 
     def _build(self, site: Site, home: Site, order: Order) -> Capture | None:
+        is_withheld = False
         try:
             if site == home:
                 frozen = settings_under(self._maker, site, order.profile)
             else:
-                frozen = self._maker.settings_for(home, as_at_home(order.profile or profile_of(site), profile_of(home)))
+                own = profile_of(site)
+                profile = as_at_home(_within(own, order.profile) if order.profile else own, profile_of(home))
+                frozen = self._maker.settings_for(home, profile, self._maker.own_list(site.collection_id))
+                is_withheld = _is_stricter(site, home) and not self._is_wanted_at_home(frozen, home)
         except ValueError as error:  # one site's profile must not cost the others their crawl
             order.hold = Hold(Reason.PROFILE, f"{Reason.PROFILE.label} {error}")
             return None
@@ -118,7 +126,13 @@ class Orders:
             return None
         if self._delay is not None:
             frozen = replace(frozen, delay=self._delay)
-        return build_capture(home, frozen, self._actor, priority=priority_of(order.bucket, frozen, site.high_priority))
+        priority = priority_of(order.bucket, frozen, site.high_priority)
+        capture = build_capture(home, frozen, self._actor, priority=priority)
+        capture.withheld = is_withheld
+        return capture
+
+    def _is_wanted_at_home(self, frozen: Settings, home: Site) -> bool:
+        return covers(self._maker.settings_for(home).to_json(), frozen.to_json())
 
     def _under_way(self, site_ids: list[int]) -> dict[int, list[Capture]]:
         going = Capture.objects.filter(site__in=site_ids, state__in=Capture.UNDER_WAY, is_test=False, halt="")
@@ -136,6 +150,13 @@ class Orders:
             if self._delay is not None:
                 capture.crawl_settings = capture.crawl_settings | {"delay": self._delay}
         return before != (capture.crawl_settings, capture.priority, capture.not_before)
+
+
+def _is_stricter(listing: Site, home: Site) -> bool:
+    """Return whether a listing's policy may close what its home's would open. The owner's permission ends that."""
+    if listing.collection.policy in (home.collection.policy, Collection.Policy.OPEN):
+        return False
+    return not Site.objects.filter(pk=home.pk, permission__answer="granted").exists()
 
 
 def _recent(site_ids: set[int]) -> dict[int, list[tuple[Capture, set[int]]]]:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from acquisition.captures.blockers import blocked
 from acquisition.models import Capture, Reason, WarcFile
 from collection.models import Collection, Seed, Site
+from core.batches import batches
 
 
 class Hold(NamedTuple):
@@ -96,3 +97,12 @@ class Holds:
             elif home in forbidden:
                 holds[pk] = Hold(Reason.FORBIDDEN, _("Its home collection does not allow the site to be captured."))
         return holds
+
+    def everywhere(self, site_ids: Sequence[int]) -> dict[int, Hold]:
+        """Return the holds on those of the sites that no collection which lists them still wants."""
+        held = self.among(site_ids)
+        home_of = dict(Site.objects.filter(listing_of__in=list(held)).values_list("pk", "listing_of"))
+        for listings in batches(home_of):
+            for pk in set(listings) - self.among(listings).keys():
+                held.pop(home_of[pk], None)
+        return held

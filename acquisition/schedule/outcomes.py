@@ -12,7 +12,6 @@ from acquisition.schedule.capture_orders import Order, Orders
 from acquisition.schedule.holds import Hold, Holds
 from acquisition.schedule.requests import Standing, lock_sites, start_like
 from acquisition.signals import captures_finished
-from collection.models import Site
 from collection.timeline import note
 from core.batches import batches
 from crawler.outcome import read_outcome
@@ -92,19 +91,9 @@ def call_off_held() -> None:
         holds = Holds(by_hand=True, inactive_too=is_single_page)
         waiting = unstarted.filter(is_single_page=is_single_page)
         for batch in batches(list(waiting.values_list("site", flat=True).distinct())):
-            for site_id, hold in _held_everywhere(holds, batch).items():
+            for site_id, hold in holds.everywhere(batch).items():
                 for capture in waiting.filter(site=site_id):
                     _call_off(capture, hold)
-
-
-def _held_everywhere(holds: Holds, site_ids: list[int]) -> dict[int, Hold]:
-    """Return the holds on those of the sites that no collection which lists them still wants."""
-    held = holds.among(site_ids)
-    home_of = dict(Site.objects.filter(listing_of__in=list(held)).values_list("pk", "listing_of"))
-    for listings in batches(home_of):
-        for pk in set(listings) - holds.among(listings).keys():
-            held.pop(home_of[pk], None)
-    return held
 
 
 def owe_again(first: CrawlRequest, hold: Hold) -> None:
@@ -121,11 +110,12 @@ def _call_off(capture: Capture, hold: Hold) -> None:
     if not Capture.objects.filter(pk=capture.pk, state=Capture.State.WAITING, attempt=0).update(**ended):
         return
     vars(capture).update(ended)
-    first = CrawlRequest.objects.filter(entries__capture=capture, bucket__rule="").first()
+    once = CrawlRequest.objects.filter(entries__capture=capture, bucket__rule="").order_by("-pk")
+    firsts = {request.site_id: request for request in once}  # of the site, and of its listings
     capture.crawl_entries.update(state=State.SKIPPED, reason=hold.reason, detail=hold.detail)
     note([capture.site_id], None, "capture-stopped", _("Capture cancelled: %s") % str(hold))
-    if first:
-        owe_again(first, hold)
+    for first in firsts.values():
+        owe_again(first, Holds(by_hand=True).among([first.site_id]).get(first.site_id, hold))
     captures_finished.send(Capture, captures=[capture])
 
 

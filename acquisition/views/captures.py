@@ -28,8 +28,9 @@ from acquisition.forms.captures import ExclusionForm, LogForm
 from acquisition.models import Capture, Crawl
 from acquisition.worker.presence import idle_queues
 from collection.models import Site
-from collection.permissions import Ability, collection_for, may_curate, signed_in, site_for
+from collection.permissions import Ability, collection_for, collections_for, may_curate, signed_in, site_for
 from collection.profiles.crawl_settings import profile_of
+from collection.sites.listings import belonging_to, listings
 from core.batches import batches
 from core.web.form_errors import errors_as_message
 from core.web.ids import ids_in
@@ -79,11 +80,15 @@ def capture_for(request: HttpRequest, ability: Ability, pk: int) -> Capture:
 def capture_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     captures = Capture.objects.filter(site__collection=collection)
+    listed = listings().filter(collection=collection)
+    viewed = collections_for(request.user, Ability.VIEW)
+    if listed.exists():
+        captures = Capture.objects.filter(belonging_to(collection, "site__"), site__collection__in=viewed)
     filters = CaptureFilters(request.GET, captures.select_related("site__producer"))
     listing = Listing(request, filters, COLUMNS, "-requested", one_pass=True)
     under_way = captures.filter(state__in=Capture.UNDER_WAY).count()
     context = {"collection": collection, "under_way": under_way, "no_workers": under_way and idle_queues()}
-    context["has_listings"] = collection.sites.exclude(listing_of=None).exists()
+    context["has_listings"] = listed.exclude(listing_of__collection__in=viewed).exists()
     with timezone.override(collection.time_zone):
         return listing.respond("acquisition/captures.html", context, f"{slug}-captures")
 

@@ -60,6 +60,9 @@ class PublicationSerializer(serializers.Serializer):
     closed = serializers.DictField(child=serializers.IntegerField(), help_text="How many sites, by reason.")
     left_out = LeftOutSerializer(many=True, help_text="Records that were not published.")
     warnings = LeftOutSerializer(many=True, help_text="Records published with a serious finding or pending checks.")
+    listed = serializers.ListField(
+        child=serializers.CharField(), help_text="In words: listed sites that were moved here, or are not shown."
+    )
 
 
 class RecordWithdrawalSerializer(serializers.Serializer):

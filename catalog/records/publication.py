@@ -20,6 +20,7 @@ from catalog.models import Record
 from catalog.models.records import MAX_TITLE, UNMERGED
 from catalog.records.front_pages import kept_captures, nearest
 from catalog.records.headings import one_line
+from catalog.records.listed_sites import bring_home, unshown_in
 from catalog.records.refresh import note_public, refresh_stale
 from catalog.signals import publication_changed
 from collection.audit.log import Kind, record_on_sites
@@ -82,12 +83,11 @@ class Publication:
     closed: Counter[str]  # by reason
     left_out: list[Item] = field(default_factory=list)
     warnings: list[Item] = field(default_factory=list)  # published or launched in spite of a caution
+    listed: list[str] = field(default_factory=list)  # on sites from other collections that were moved, or are not shown
 
     def __str__(self) -> str:
-        parts = [self.counts, *(_("Left out: %s") % str(each) for each in self.left_out[:MAX_NAMED])]
-        if len(self.left_out) > MAX_NAMED:
-            parts.append(_("And %d more.") % (len(self.left_out) - MAX_NAMED))
-        return " ".join(parts)
+        left_out = [_("Left out: %s") % str(each) for each in self.left_out]
+        return " ".join([self.counts, *some_lines(left_out), *some_lines(self.listed)])
 
     @property
     def counts(self) -> str:
@@ -98,6 +98,12 @@ class Publication:
         ]
         reasons = "; ".join(f"{count}: {reason}" for reason, count in self.closed.most_common())
         return " ".join(parts) + (f" ({reasons})." if reasons else ".")
+
+
+def some_lines(lines: list[str]) -> list[str]:
+    """Return as many lines as fit in a message, and a count of the rest."""
+    more = len(lines) - MAX_NAMED
+    return [*lines[:MAX_NAMED], _("And %d more.") % more] if more > 0 else lines
 
 
 def public_records(viewer: Viewer = PUBLIC) -> QuerySet[Record]:
@@ -230,7 +236,12 @@ def _set_state(sites: dict[int, int], state: str, reason: str) -> None:
 
 
 def publish_collection(collection: Collection, actor: Actor, *, despite_findings: bool = False) -> Publication:
-    return publish(collection, Record.objects.all(), actor, launching=True, despite_findings=despite_findings)
+    """Publish every draft and launch. A listed site is first moved here, if that is all that it takes to show it."""
+    unshown = unshown_in(collection, actor)
+    moved = bring_home(unshown.movable, actor)
+    result = publish(collection, Record.objects.all(), actor, launching=True, despite_findings=despite_findings)
+    result.listed = [*unshown.remarks, *moved]
+    return result
 
 
 def _summarise(published: int, site_ids: list[int]) -> Publication:

@@ -14,7 +14,8 @@ from django.views.decorators.http import require_POST
 
 from catalog.models import Record
 from catalog.records.background import publish_soon
-from catalog.records.publication import Plan, plan_publication
+from catalog.records.listed_sites import bring_home, unshown_in
+from catalog.records.publication import Plan, plan_publication, some_lines
 from collection.models import Collection, Site
 from collection.permissions import Ability, abilities, collection_for, signed_in, site_for
 from collection.sites.bulk import collections_of
@@ -31,7 +32,29 @@ def publish_record(request: HttpRequest, pk: int) -> HttpResponse:
 def publish_collection(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     plan = plan_publication(collection, Record.objects.all(), launching=True)
-    return _ask_and_publish(request, plan, reverse("collection_overview", args=[slug]))
+    back_url = reverse("collection_overview", args=[slug])
+    actor = signed_in(request)
+    unshown = unshown_in(collection, actor)
+    moving = _(
+        "Moved here and published, since their home is not launched. They stay listed there, and its earlier "
+        "captures are withheld"
+    )
+    question = question_for(plan, back_url, len(unshown.movable))
+    groups = [
+        *question.groups,
+        Group(moving, [site.url for site in unshown.movable], is_warning=True),
+        Group(_("Listed from other collections"), unshown.remarks, is_warning=True),
+    ]
+    if plan.due or plan.launching or unshown.movable:
+        asking = ask_first(request, replace(question, groups=groups), collection=collection)
+        if asking:
+            return asking
+    if moved := bring_home(unshown.movable, actor):
+        plan = plan_publication(collection, Record.objects.all(), launching=True)
+    messages.success(request, str(publish_soon(plan, actor)))
+    if lines := [*unshown.remarks, *moved]:
+        messages.warning(request, " ".join(some_lines(lines)))
+    return redirect(back_url)
 
 
 def publish_sites(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
@@ -96,8 +119,8 @@ def publish_chosen(
     return _ask_and_publish(request, plan, back_url)
 
 
-def question_for(plan: Plan, cancel_url: str) -> Question:
-    count = len(plan.due)
+def question_for(plan: Plan, cancel_url: str, to_be_moved: int = 0) -> Question:
+    count = len(plan.due) + to_be_moved
     title = ngettext("Publish %d record", "Publish %d records", count) % count
     if plan.launching:
         title = _("%(publish)s, and launch the collection") % {"publish": title}

@@ -48,6 +48,10 @@ class SettingsMaker:
         self._agent = user_agent()
         self._listed_rules = cache(listed_rules)
 
+    def own_list(self, collection_id: int) -> list[Rule]:
+        """Return a collection's inclusions and exclusions, without the archive's."""
+        return [rule for rule in self._listed_rules(collection_id) if rule["source"] == "collection"]
+
     def settings_for(self, site: Site, profile: Profile | None = None, more_rules: Iterable[Rule] = ()) -> Settings:
         """Return the settings for a site from `with_capture_details`. They have no seeds if all have ended."""
         profile = profile or profile_of(site)

@@ -1,13 +1,24 @@
 """How far a scope reaches from a site's seeds, given that a shared platform is never taken whole."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from math import inf
+from typing import Any, NamedTuple
 
 from collection.profiles import Profile
 from crawler.platforms import account_of, platform_of
 from crawler.rules import make_rule
-from crawler.settings import SCOPES, Rule
+from crawler.settings import ENGINES, SCOPES, Rule, Settings
 from crawler.urls import domain_of, host_of, origin_of, target_of
+
+_DEFAULT_LIMITS = {
+    "depth": Settings.max_hops,
+    "max_urls": Settings.max_urls,
+    "max_bytes": inf,
+    "max_hours": Settings.max_seconds / 3600,
+    "max_films": Settings.max_films,
+    "max_film_bytes": Settings.max_film_bytes,
+}
 
 
 class Reach(NamedTuple):
@@ -29,10 +40,24 @@ def reach_of(scope: str, seeds: list[str]) -> Reach:
 
 
 def widened(profile: Profile, other: Profile) -> Profile:
-    """Return a profile whose scope and depth reach as far as another's too."""
-    depth = None if profile.depth is None or other.depth is None else max(profile.depth, other.depth)
-    scope = max(profile.scope, other.scope, key=SCOPES.index)
-    return replace(profile, scope=scope, depth=depth, linked_pages=profile.linked_pages or other.linked_pages)
+    """Return a profile whose scope, inclusions, engine and limits reach as far as another's too."""
+    limits: dict[str, Any] = {
+        name: max(getattr(profile, name), getattr(other, name), key=partial(_or_default, default))
+        for name, default in _DEFAULT_LIMITS.items()
+    }
+    inclusions = [rule for rule in other.rules if rule["action"] == "include" and rule not in profile.rules]
+    return replace(
+        profile,
+        scope=max(profile.scope, other.scope, key=SCOPES.index),
+        linked_pages=profile.linked_pages or other.linked_pages,
+        engine=max(profile.engine, other.engine, key=ENGINES.index),
+        rules=[*profile.rules, *inclusions],
+        **limits,
+    )
+
+
+def _or_default(default: float, limit: float | None) -> float:
+    return default if limit is None else limit
 
 
 def is_shared(seed: str) -> bool:

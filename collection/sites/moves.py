@@ -166,7 +166,8 @@ def _change_places(site: Site, other: Site, keep_listed: bool) -> None:
     other.seeds.all().delete()
     site.seeds.update(collection=other.collection_id)
     Seed.objects.bulk_create(
-        Seed(site=other, collection=site.collection, url=each.url, key=each.key, ends_on=each.ends_on) for each in seeds
+        Seed(site=other, collection=site.collection, url=s.url, key=s.key, starts_on=s.starts_on, ends_on=s.ends_on)
+        for s in seeds
     )
     swap_holdings(site, other)
     other.events.update(site=site)

@@ -109,7 +109,7 @@ def filters_of(
     if shown := serializer().fields.get("changed_at"):
         filters["changed_since"] = SinceFilter(shown.source_attrs[-1])
     if collection_path not in (None, "pk"):
-        filters["collection"] = django_filters.CharFilter(f"{collection_path}__slug")
+        filters.setdefault("collection", django_filters.CharFilter(f"{collection_path}__slug"))
     if ranking:
         filters["sort"] = _Ranked(ranking)
     made: Any = type(own.__name__, (own,), {})

@@ -14,6 +14,7 @@ from collection.accounts.landing_pages import Start, starts_for
 from collection.models import Collection, Nomination, ProducerType, Role, Site
 from collection.nominations.news import with_news
 from collection.permissions import Ability, abilities, collection_for, collections_for, signed_in
+from collection.sites.listings import belonging_to
 from collection.todo import TodoItem, Urgency
 from dashboard.next_step import next_step, stages_around
 from dashboard.pipeline import funnel
@@ -94,7 +95,7 @@ def _add_nominations(user: User, desks: dict[int, Desk]) -> None:
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
     under_way = Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY).count()
-    drafts = Record.objects.filter(site__collection=collection, site__merged_into=None, state=Record.State.DRAFT)
+    drafts = Record.objects.filter(belonging_to(collection, "site__"), site__merged_into=None, state=Record.State.DRAFT)
     counts = funnel(collection)
     step = next_step(collection, counts)
     context = {

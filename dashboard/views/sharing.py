@@ -14,6 +14,7 @@ from access.policy.effects import name_of
 from access.policy.listings import listing_condition
 from access.policy.viewers import PUBLIC
 from acquisition.models import Capture
+from acquisition.schedule.sharing import limits_at_home
 from catalog.records.publication import public_records
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, collections_for, require, signed_in, site_for
@@ -67,6 +68,7 @@ def listing_context(site: Site, user: Visitor) -> dict[str, Any]:
     public = enterable_captures(PUBLIC).filter(pk__in=[each.pk for each in latest]).values_list("pk", flat=True)
     return {
         "condition": condition,
+        "limits_at_home": limits_at_home(site, home),
         "home_captures": latest,
         "public_ids": set(public),
         "public_record": public_records(PUBLIC).filter(site=home).first(),

@@ -55,6 +55,7 @@ class Filters(WithinCollection, SiteFilters):
             ("captured", _("Captured")),
             ("failed", _("Last one failed")),
             ("proxy", _("Last one stopped by the proxy")),
+            ("home", _("Listed, and held back")),
             ("never", _("Never tried")),
         ],
         empty_label=_("Any"),

@@ -11,7 +11,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.base import CollectionBound, KnownCollection
+from collection.api.base import CollectionBound, HomeFilter, KnownCollection
 from collection.permissions import Ability, require, signed_in
 from core.api.filters import IdFilter
 from core.api.serializers import ItemSerializer, checked, ids
@@ -129,7 +129,7 @@ class NoticeStepSerializer(serializers.Serializer):
 class Notices(CollectionBound):
     class Filters(NoticeFilters):
         round = IdFilter("round_id")
-        site = IdFilter("attempts__site_id")
+        site = HomeFilter("attempts__site_id")
 
     ability = Ability.CURATE
     queryset = Notice.objects.select_related("collection").prefetch_related("attempts")

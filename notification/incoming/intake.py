@@ -64,7 +64,10 @@ def _file_by_contact(item: Incoming, verdict: Verdict) -> None:
     """File mail from or about one collection's contact under it, so that other curators do not see it."""
     address = verdict.recipients[0] if verdict.recipients else item.sender
     theirs = Contact.objects.filter(at_address(address), kind=Contact.Kind.EMAIL).values("producer")
-    sites = dict(Site.objects.filter(producer__in=theirs, merged_into=None).values_list("pk", "collection"))
+    found = Site.objects.filter(producer__in=theirs, merged_into=None)
+    # A listing, and what a move leaves behind, repeat the contacts of the collection that deals with the owner.
+    homes = found.filter(listing_of=None).exclude(state=Site.State.REJECTED)
+    sites = dict(homes.values_list("pk", "collection") or found.values_list("pk", "collection"))
     collections = set(sites.values())
     if len(collections) == 1:
         item.collection_id = collections.pop()

@@ -13,7 +13,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.base import CollectionBound, UrlQuery
+from collection.api.base import CollectionBound, HomeFilter, UrlQuery
 from collection.permissions import Ability, require, signed_in
 from core.api.filters import IdFilter, id_filters
 from core.api.pagination import Cursors, listed, lists
@@ -34,7 +34,7 @@ class Checks(CollectionBound):
     """What the automatic checks found in each capture, by the capture's id."""
 
     class Filters(CheckFilters):
-        site = IdFilter("site_id")
+        site = HomeFilter("site_id")
         round = IdFilter("round_id")
 
     queryset = Check.objects.done().select_related("capture", "review").defer("words")
@@ -116,7 +116,7 @@ class Reviews(CollectionBound):
     """Reviews of captures, with their private notes."""
 
     class Filters(django_filters.FilterSet):
-        site = IdFilter("capture__site_id")
+        site = HomeFilter("capture__site_id")
         capture = IdFilter("capture_id")
         verdict = django_filters.ChoiceFilter(choices=Review.Verdict.choices)
 

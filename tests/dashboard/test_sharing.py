@@ -6,6 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.urls import reverse
 
 from access.models import Level, Takedown
 from access.policy import launches, permissions
@@ -29,9 +30,12 @@ from collection.sites import edits, moves, states, twins
 from collection.sites.listing_actions import remove_listings
 from collection.sites.merge import merge_sites
 from collection.sites.seeds import add_seed
+from crawler.rules import make_rule
 from dashboard.coverage import coverage
 from dashboard.pipeline import funnel
-from notification.models import Notice
+from notification.incoming.intake import receive
+from notification.incoming.parser import Mail
+from notification.models import Incoming, Notice
 from notification.outgoing.rounds import draft_round
 from notification.responses import answers, outcomes
 from preservation.closures.reapplication import reapply
@@ -165,7 +169,9 @@ def test_a_program_captures_a_listed_site_and_finds_its_record(scene, other, str
     made = api.post("/api/v1/captures/", {"site": listing.pk}).json()
     followed = api.get(f"/api/v1/captures/{made['id']}/").json()
     assert (followed["site"], followed["state"], followed["crawl_settings"]) == (scene.site.pk, "waiting", {})
-    assert len(api.get(f"/api/v1/captures/?site={listing.pk}").json()["results"]) == 2
+    for query in (f"site={listing.pk}", "collection=other"):
+        assert len(api.get(f"/api/v1/captures/?{query}").json()["results"]) == 2
+    assert not api.get("/api/v1/captures/?collection=vote").json()["results"]
     assert api.post(f"/api/v1/captures/{made['id']}/stop/").status_code == 404
     assert len(api.get(f"/api/v1/records/?site={listing.pk}").json()["results"]) == 1
     assert api.get(f"/api/v1/sites/{listing.pk}/").json()["listing_of"] == scene.site.pk
@@ -258,6 +264,25 @@ def test_all_follows_a_move(scene, other, both, reader):
     assert (scene.collection.sites.get(), other.sites.get().listing_of) == (site, site)
 
 
+def test_a_move_keeps_what_the_new_home_asked_for_and_the_owners_mail_follows(scene, other):
+    rule = make_rule("include", "host", "files.example")
+    listing = make.listing(scene.site, other)
+    states.update([scene.site.pk], profile=Profile(max_urls=50, depth=40))
+    states.update([listing.pk], profile=Profile(engine="browser", rules=[rule]))
+    scene.site.producer.contacts.create(address="penny@penny.example")
+    moves.move_to(scene.site, other, None, keep_listed=True)
+    assert fresh(scene.site).profile == Profile(engine="browser", rules=[rule], depth=40)
+    receive(Mail(b"From: penny@penny.example\r\nSubject: Please stop\r\n\r\nTake it down."))
+    assert (Incoming.objects.get().collection, Incoming.objects.get().sites.get()) == (other, scene.site)
+
+
+def test_the_captures_tab_shows_a_listed_site_to_those_with_a_role_at_home(scene, other, both, stranger):
+    make.listing(scene.site, other)
+    address = reverse("acquisition:captures", args=[other.slug])
+    assert scene.capture.get_absolute_url() in both.get(address).text
+    assert scene.capture.get_absolute_url() not in stranger.get(address).text
+
+
 def test_one_button_shows_a_site_whose_home_is_not_launched(scene, other, both, reader):
     listing = make.listing(scene.site, other, "Penny P.")
     darken(scene)
@@ -288,7 +313,9 @@ def test_a_move_does_not_get_round_a_policy(scene, other, case):
     assert standing_of_site(fresh(scene.site)).level == level
 
 
-@pytest.mark.parametrize("case", [*STRICT, "dark"])
+@pytest.mark.parametrize(
+    "case", ["opt-in", "dark", *(pytest.param(each, marks=pytest.mark.long) for each in STRICT if each != "opt-in")]
+)
 @pytest.mark.parametrize("step", ["move", "join"])
 def test_what_a_move_or_a_join_closes_outlasts_a_restore(scene, other, case, step):
     level, policy, details = STRICT.get(case, (Level.STAFF, "open", {}))

@@ -11,6 +11,7 @@ from acquisition.imports.reports import held_captures, problems_of, reloaded, su
 from acquisition.models import WarcImport
 from collection.commands import add_collection_argument, find_collection
 from collection.models import Collection
+from collection.sites.listings import belonging_to
 from core.commands import ArchiveCommand, counted
 
 
@@ -29,7 +30,7 @@ class Command(ArchiveCommand):
             for path in paths:
                 results.append(self._index(collection, place, path))
                 advance_to(len(results))
-        if held := held_captures().filter(site__collection=collection).count():
+        if held := held_captures().filter(belonging_to(collection, "site__")).count():
             self.stdout.write(f"Withheld until you release them under Captures › Import: {counted(held, 'capture')}.")
         summary = f"Indexed {counted(results.count('new'), 'new file')} in place"
         if known := results.count("known"):

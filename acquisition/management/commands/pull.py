@@ -15,6 +15,7 @@ from acquisition.pulls.server import Login
 from collection.commands import add_collection_argument, find_collection
 from collection.lifecycle import create_collection
 from collection.models import Collection
+from collection.sites.listings import belonging_to
 from core.commands import ArchiveCommand, counted
 
 PASSWORD = "GLEANERY_PULL_PASSWORD"
@@ -49,7 +50,7 @@ class Command(ArchiveCommand):
         for row in skipped.all():
             if row.pk not in known:
                 self.stderr.write(f"{row}: left out. {row.problem}")
-        if held := held_captures().filter(site__collection=pull.collection).count():
+        if held := held_captures().filter(belonging_to(pull.collection, "site__")).count():
             self.stdout.write(f"Withheld until you release them under Captures › Import: {counted(held, 'capture')}.")
         for problem in outcome.problems:
             self.stderr.write(problem)

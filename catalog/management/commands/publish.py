@@ -21,6 +21,8 @@ class Command(ArchiveCommand):
         collection = find_collection(options["collection"])
         result = publish_collection(collection, None, despite_findings=options["despite_findings"])
         self.stdout.write(result.counts)
+        for line in result.listed:
+            self.stdout.write(line)
         for item in result.warnings:
             self.stdout.write(f"Warning: {item}")
         for item in result.left_out:

@@ -7,15 +7,23 @@ import pytest
 from access.policy import permissions
 from acquisition.captures import control
 from acquisition.captures.on_demand import capture_now, why_not_captured
+from acquisition.index.indexer import index_waiting
 from acquisition.models import Capture, CrawlEntry
-from acquisition.schedule.requests import start_requests
+from acquisition.patches.orders import request_patch
+from acquisition.schedule import alerts
+from acquisition.schedule.requests import open_requests, start_requests
 from acquisition.schedule.tasks import review_holds
 from collection.lifecycle import close, create_collection
-from collection.models import Site
+from collection.models import Collection, Site
 from collection.profiles import Profile
+from collection.profiles.rules import add_rules
+from collection.sites.seeds import date_seed, end_seed
 from collection.sites.states import deactivate
+from crawler.patching import Wanted
 from crawler.rules import make_rule
+from dashboard.pipeline import by_last_capture
 from tests.support import make
+from tests.support.stored import stored_capture
 
 pytestmark = pytest.mark.both_databases
 
@@ -67,7 +75,7 @@ def test_two_collections_that_capture_at_once_fetch_each_page_once(collection, o
     }
 
 
-@pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
+@pytest.mark.parametrize("zone", [pytest.param("UTC", marks=pytest.mark.long), "America/New_York"])
 def test_weekly_here_and_daily_there_is_one_capture_a_day(pair, other, clock, zone):
     other.time_zone = zone
     other.save()
@@ -144,3 +152,73 @@ def test_a_listing_is_not_captured_before_a_permission_that_either_collection_ne
     assert not capture_now(alone(listing), None)
     permissions.record_answer([home.pk], "granted", None)
     assert capture_now(alone(listing), None)
+
+
+def test_a_listing_obeys_its_own_lists_and_the_homes_capture_still_serves_it(pair):
+    home, listing = pair
+    add_rules(listing.collection, "exclude", "prefix", ["http://site.example/minutes/"], None)
+    capture_now(alone(listing), None)
+    assert [rule["value"] for rule in Capture.objects.get().crawl_settings["rules"]] == ["http://site.example/minutes/"]
+    capture_now(alone(home), None)
+    capture_now(alone(listing), None)
+    assert Capture.objects.get().crawl_settings["rules"] == []
+    add_rules(listing.collection, "include", "host", ["files.example"], None)
+    (wider,) = capture_now(alone(listing), None)
+    assert "files.example" in str(Capture.objects.get(pk=wider).crawl_settings["rules"])
+
+
+def test_what_only_a_stricter_collection_asks_for_does_not_open_at_the_home(pair):
+    home, listing = pair
+    permissions.set_policy(listing.collection, None, "legal-deposit")
+    capture_now(alone(listing), None)
+    assert not Capture.objects.get().withheld
+    Capture.objects.all().delete()
+    alone(home).update(profile=Profile(scope="page"))
+    for site in (home, listing, home, listing):
+        capture_now(alone(site), None)
+    made = [(each.crawl_settings["scope"], each.withheld) for each in Capture.objects.order_by("pk")]
+    assert made == [("page", False), ("host", True)]
+
+
+def test_a_listings_curator_is_alerted_when_the_site_fails(pair):
+    alone(pair[1]).update(high_priority=True)
+    capture_now(alone(pair[0]), None)
+    for state, alerted in (("failed", [pair[1].collection_id]), ("finished", [])):
+        Capture.objects.update(state=state)
+        alerts.follow_captures(list(Capture.objects.all()))
+        assert [each.collection_id for each in alerts.failed_sites(Collection.objects.all())] == alerted
+
+
+@pytest.mark.parametrize("how", ["seed ended", "stopped"])
+def test_a_listings_curator_hears_when_its_home_prevents_a_capture(pair, clock, cast, how):
+    home, listing = pair
+    cast.user("outsider").roles.create(collection=listing.collection, name="curator")
+    put(listing, "daily")
+    if how == "seed ended":
+        end_seed(home.seeds.get(), None)
+    clock.run(days=1)
+    control.stop(Capture.objects.all(), None)
+    index_waiting()
+    review_holds()
+    client = cast.client("outsider")
+    assert "1 listed site was not captured when due" in client.get("/staff/").text
+    assert ("Its home no longer captures" in client.get(listing.get_absolute_url()).text) == (how == "seed ended")
+    date_seed(home.seeds.get(), None, None, None)
+    clock.run(days=1)
+    assert not by_last_capture(Site.objects.all(), "home")
+
+
+def test_each_collection_is_owed_the_first_capture_that_they_shared(collection, other, clock):
+    home = make.approved_site(collection)
+    make.listing(home, other)
+    clock.run(minutes=2)
+    for each in (collection, other):
+        close(each, None)
+    review_holds()
+    assert set(open_requests().values_list("bucket__collection", flat=True)) == {collection.pk, other.pk}
+
+
+def test_a_capture_is_patched_while_any_collection_wants_the_site(pair):
+    capture = stored_capture(pair[0], {pair[0].url: "Words"})
+    close(pair[0].collection, None)
+    assert request_patch(capture, [Wanted(f"{pair[0].url}missing.png")], None).pk
