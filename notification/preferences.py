@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from access.models import Answer
@@ -31,11 +32,8 @@ def copy_settings(source: Collection, collection: Collection) -> None:
 
 def refused_capture(site_ids: list[int]) -> dict[int, str]:
     """Return, by site id, why a refusal blocks capture. See acquisition.captures.blockers."""
-    refused = Site.objects.filter(
-        pk__in=site_ids,
-        collection__notice_settings__refusal_stops_capture=True,
-        permission__answer=Answer.REFUSED,
-        permission__override=None,
-    )
+    said = Q(permission__answer=Answer.REFUSED, permission__override=None)
+    said |= Q(listing_of__permission__answer=Answer.REFUSED, listing_of__permission__override=None)
+    refused = Site.objects.filter(said, pk__in=site_ids, collection__notice_settings__refusal_stops_capture=True)
     reason = _("The owner has refused, and this collection does not capture such sites.")
     return dict.fromkeys(refused.values_list("pk", flat=True), reason)

@@ -57,10 +57,10 @@ def record_answer(
 ) -> int:
     """Record an `Answer` and where it came from, or with "" take it back. Return how many sites changed.
 
-    A site has one answer, at its home. Through a listing only a refusal reaches it, since any other might open it.
+    A site has one answer, at its home. Through a listing, an answer reaches it only if it is stricter.
     """
     _not_future("answered_on", on)
-    site_ids = _at_home(site_ids, through_listings=answer == Answer.REFUSED)
+    site_ids = _at_home(site_ids, answer)
     source = printable(source).strip() if answer else ""
     values = {"answer": answer, "source": source, "answered_on": (on or today()) if answer else None}
     said = Permission(answer=answer).get_answer_display()
@@ -85,7 +85,11 @@ def set_embargo(
 def set_owner_embargo(site_ids: Iterable[int], until: date | None, actor: Actor) -> int:
     """Set the embargo that the owner asked for, which binds the reading room too. None lifts it."""
     text = _("The owner's embargo: until %s") % date_format(until, "j F Y") if until else _("Owner's embargo lifted")
-    return _change(site_ids, {"owner_embargo_until": until}, actor, "embargo", text)
+    ids = list(site_ids)
+    values = {"owner_embargo_until": until}
+    if until and (homes := homes_of(ids)):  # through a listing it can only grow
+        _change(sorted(set(homes.values())), values, actor, "embargo", text, ~Q(owner_embargo_until__gte=until))
+    return _change(ids, values, actor, "embargo", text)
 
 
 def set_reply_waiting(site_ids: Iterable[int], is_waiting: bool, actor: Actor) -> int:
@@ -228,11 +232,19 @@ def keep_longer_embargoes(stored: Permission, other: Permission, actor: Actor) -
     return changed
 
 
-def _at_home(site_ids: Iterable[int], *, through_listings: bool = False) -> list[int]:
-    """Return the ids without those of listings or, `through_listings`, with their homes' in their place."""
+def _at_home(site_ids: Iterable[int], answer: str = "") -> list[int]:
+    """Return the ids without those of listings, but with those of their homes that this answer would close further."""
     ids = list(site_ids)
     homes = homes_of(ids)
-    return list(dict.fromkeys(homes.get(pk, pk) for pk in ids if through_listings or pk not in homes))
+    reached = [pk for pk in ids if pk not in homes]
+    if answer == Answer.REFUSED:
+        reached += homes.values()
+    elif answer == Answer.READING_ROOM:
+        silent = Q(permission__answer__isnull=True) | Q(permission__answer="")
+        laxer = Q(permission__answer=Answer.GRANTED) | (silent & ~Q(collection__policy=Collection.Policy.OPT_IN))
+        for batch in batches(homes.values()):
+            reached += Site.objects.filter(laxer, pk__in=batch).values_list("pk", flat=True)
+    return list(dict.fromkeys(reached))
 
 
 def _level_of(permission: Permission) -> int:

@@ -100,7 +100,7 @@ class Captures(CollectionBound):
     collection_path = "site__collection"
 
     def get_queryset(self) -> QuerySet[Capture]:
-        """Whoever lists a site may follow its captures, by their ids, site or collection, but not read their settings."""
+        """Whoever lists a site may follow its captures, by id, site or collection, but not read their settings."""
         is_narrowed = self.action == "list" and not {"site", "collection"}.isdisjoint(self.request.GET)
         is_asked_for = is_narrowed or self.action in ("create", "retrieve")
         if not is_asked_for:

@@ -37,6 +37,7 @@ from notification.incoming.intake import receive
 from notification.incoming.parser import Mail
 from notification.models import Incoming, Notice
 from notification.outgoing.rounds import draft_round
+from notification.preferences import refused_capture, settings_of
 from notification.responses import answers, outcomes
 from preservation.closures.reapplication import reapply
 from preservation.closures.snapshot import take_snapshot
@@ -153,6 +154,22 @@ def test_a_listings_curator_sees_nothing_private_and_opens_nothing(scene, other,
     assert permissions.permission_of(scene.site).answer == ""
     permissions.record_answer([listing.pk], "refused", None)
     assert permissions.permission_of(scene.site).answer == "refused"
+
+
+def test_an_owners_restriction_reaches_the_home_through_a_listing_but_never_loosens_it(scene, other):
+    listing = make.listing(scene.site, other)
+    for days in (90, 30):
+        answers.decide([listing.pk], "reading-room", "staff", None, embargo_until=days_ago(-days))
+    at_home = permissions.permission_of(fresh(scene.site))
+    assert (at_home.answer, at_home.owner_embargo_until) == ("reading-room", days_ago(-90))
+    scene.answer("refused")
+    answers.decide([listing.pk], "reading-room", "staff", None, lift_embargo=True)
+    at_home = permissions.permission_of(fresh(scene.site))
+    assert (at_home.answer, at_home.owner_embargo_until) == ("refused", days_ago(-90))
+    stopping = settings_of(other)
+    stopping.refusal_stops_capture = True
+    stopping.save()
+    assert list(refused_capture([scene.site.pk, listing.pk])) == [listing.pk]
 
 
 def test_a_listings_curator_takes_down_the_whole_site(scene, other):
