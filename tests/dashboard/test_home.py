@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from access.models import ProblemReport
 from access.policy.permissions import set_policy
-from acquisition.models import Alert, Capture, WarcImport
+from acquisition.models import Alert, Capture, CrawlEntry, Reason, WarcImport
+from acquisition.schedule.crawls import begin_crawl
 from appraisal.models import Source, Suggestion, Survey
 from collection.lifecycle import create_collection
 from collection.models import Collection
@@ -66,6 +67,12 @@ def busy(collection, cast):
         notice = Notice.objects.create(collection=collection, kind="notice", address="x@site.example", state=state)
         Attempt.objects.create(notice=notice, site=sites[site])
     Survey.objects.create(site=sites[2], has_new_signs=True, sign_count=1, signs={"errors": "Many errors."})
+    listing = make.listing(make.approved_site(create_collection("other"), "http://listed.example/"), collection)
+    Capture.objects.create(site=listing.home, state="stopped", crawl_settings={})
+    request = listing.crawl_requests.earliest("pk")
+    CrawlEntry.objects.create(
+        crawl=begin_crawl(request.bucket), request=request, state="skipped", reason=Reason.STOPPED
+    )
     for is_paused in (True, False):
         Source.objects.create(
             collection=collection, url=f"http://feed.example/{is_paused}", failures=1, is_paused=is_paused
@@ -95,6 +102,7 @@ def test_an_acquisition_specialist_has_nominations_failures_and_owners(busy, cas
 def test_a_reviewer_has_the_overdue_first_and_their_own_items(busy, cast):
     assert lines(cast, "reviewer") == [
         *("1 site's review is overdue", "1 site's last capture failed", "The proxy forbids or cannot reach 1 site"),
+        "1 listed site was not captured when due",
         *("1 site is yours to review", "2 sites await review", "Readers have reported 2 problems"),
     ]
 
