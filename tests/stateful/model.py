@@ -70,11 +70,17 @@ class Model:
     revoked: set[str] = field(default_factory=set)
 
     def opened_by(self, key, copies, today):
-        """A link opens its own capture, and needs no published record."""
+        """A link opens its own capture, and needs no published record. An override on its host closes it."""
         own = [copy for copy in copies if copy.capture == self.links[key] and key not in self.revoked]
-        return [copy for copy in own if self.is_open(copy, today, ("published", "draft"))]
+        restricted = {host for site in self.sites.values() if site.is_overridden for host in site.hosts}
+        allowed = (copy for copy in own if self.allows(copy, today, ("published", "draft")))
+        return [copy for copy in allowed if copy.host not in restricted]
 
-    def is_open(self, copy, today, records=("published",)):
+    def is_open(self, copy, today):
+        """A link's page is part of a larger site, so no publication, merge or join opens it."""
+        return copy.capture not in self.links.values() and self.allows(copy, today, ("published",))
+
+    def allows(self, copy, today, records):
         site = self.sites[self.site_of[copy.capture]]
         owners = [each for each in self.sites.values() if copy.host in each.hosts]
         return (
