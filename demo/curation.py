@@ -47,11 +47,11 @@ No. They were made up to show what an archive can do, and are served from this c
 
 # Why does a site have several dates?
 
-Each was captured **before** and **after** the vote. Its record lists every capture.
+Each was captured **before** and **after** the vote. Its record lists every copy.
 
 # How do I find a candidate?
 
-- Choose the producer type Candidate.
+- Under “Kind of site”, choose Candidate.
 - Then choose an office, a party or a state, in any order.
 """
 

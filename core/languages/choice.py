@@ -50,11 +50,8 @@ def answer_in(language: str, request: HttpRequest, respond: Callable[[], Answer]
     return response
 
 
-def language_of(request: HttpRequest, suggested: str = "") -> str:
-    """Return the language that the reader has switched to, or else the browser's, or else the archive's.
-
-    A `suggested` language goes before a browser's English, which is often just how the browser came.
-    """
+def language_of(request: HttpRequest, otherwise: str = "") -> str:
+    """Return the language that the reader has switched to, or else the browser's, `otherwise` or the archive's."""
     codes = offered()
     switched = request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME, "")
     if switched in codes:
@@ -62,9 +59,7 @@ def language_of(request: HttpRequest, suggested: str = "") -> str:
     wishes = parse_accept_lang_header(request.META.get("HTTP_ACCEPT_LANGUAGE", ""))
     matches = (best_match(tag, codes) for tag, weight in wishes if weight > 0)
     wished = next(filter(None, matches), "")
-    if suggested in codes and wished in ("", ENGLISH):
-        return suggested
-    return wished or archives_language()
+    return wished or best_match(otherwise, codes) or archives_language()
 
 
 @contextmanager

@@ -31,6 +31,8 @@ def date_format(value: date, pattern: str) -> str:
         text = format_date(day, _STYLES[of_day], locale)
     else:
         text = format_skeleton(_SKELETONS[of_day], day, locale=locale)
+    if locale.language == "fr" and text.startswith("1 "):  # which CLDR leaves out
+        text = f"1er{text[1:]}"
     return text + comma + (formats.date_format(value, of_time) if of_time else "")
 
 

@@ -7,6 +7,7 @@ from django import template
 from django.template import defaultfilters
 from django.utils import translation
 from django.utils.html import format_html
+from django.utils.translation import pgettext
 
 from core.languages import formats
 from core.languages.catalogues import ENGLISH, archives_language, current, offered, origin_of_page, primary
@@ -42,6 +43,12 @@ def lang(code: str | None = None) -> str:
     return "" if is_same else format_html(' lang="{}"', tag)
 
 
+@register.simple_tag
+def colon() -> str:
+    """Return what follows a label. French puts a space before it."""
+    return pgettext("after a label", ":")
+
+
 @register.inclusion_tag("pieces/languages.html")
 def language_switch() -> dict[str, Any]:
     languages = [(code, formats.own_name(code)) for code in offered()]
@@ -51,5 +58,5 @@ def language_switch() -> dict[str, Any]:
 @register.simple_tag
 def way_back_to_english() -> str:
     """Return the switch for where there is no room for a list: nothing on an English page."""
-    link = format_html('<a href="/{}?to=en" lang="en" rel="nofollow">English</a>', PATH)
+    link = format_html('<a href="/{}?to=en" lang="en" rel="nofollow" referrerpolicy="same-origin">English</a>', PATH)
     return "" if current() == ENGLISH else format_html('<span class="origin">{} {}</span>', origin_of_page(), link)

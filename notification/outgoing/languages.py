@@ -15,22 +15,36 @@ from notification.models import Notice, Progress
 
 
 def language_for(address: str, site_ids: Sequence[int]) -> str:
-    """Return the owner's own choice, or else what staff have set, or else the sites' language, or the archive's."""
+    """Return the language that somebody has chosen, or else the sites' language, or else the archive's."""
+    return chosen_language(address, site_ids) or _language_of_sites(site_ids) or archives_language()
+
+
+def chosen_language(address: str, site_ids: Sequence[int]) -> str:
+    """Return the owner's own choice, or else what staff have set, or "" if nobody has chosen."""
     codes = offered()
     own = owners_choice(address)
     if own in codes:
         return own
-    set_by_staff = set()
-    captured = set()
-    columns = ("notice_progress__language", "record__page_language", "record__language")
+    set_by_staff: set[str] = set()
     for batch in batches(site_ids):
-        for chosen, of_page, of_record in Site.objects.filter(pk__in=batch).values_list(*columns).distinct():
-            if chosen in codes:
-                set_by_staff.add(chosen)
+        set_by_staff.update(
+            Progress.objects.filter(site__in=batch, language__in=codes).values_list("language", flat=True)
+        )
+    if len(set_by_staff) > 1:
+        return archives_language()
+    return set_by_staff.pop() if set_by_staff else ""
+
+
+def _language_of_sites(site_ids: Sequence[int]) -> str:
+    """Return the one language of these sites, or "" if they have several or one that is not offered."""
+    codes = offered()
+    found = set()
+    for batch in batches(site_ids):
+        sites = Site.objects.filter(pk__in=batch)
+        for of_page, of_record in sites.values_list("record__page_language", "record__language").distinct():
             if of_page or of_record:
-                captured.add(best_match(tag_for(of_page or of_record), codes))
-    languages = set_by_staff or captured
-    return (languages.pop() if len(languages) == 1 else "") or archives_language()
+                found.add(best_match(tag_for(of_page or of_record), codes))
+    return found.pop() if len(found) == 1 else ""
 
 
 def owners_choice(address: str) -> str:

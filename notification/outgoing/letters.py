@@ -17,13 +17,13 @@ from access.policy.rules import today
 from collection.models import Collection, Producer, Site
 from collection.profiles.crawl_settings import user_agent
 from core.languages.catalogues import ENGLISH, archives_language, offered, origin_of_letter, speaking
-from core.languages.formats import date_format
+from core.languages.formats import date_format, own_name
 from core.languages.po_files import PLAIN_TEXT
 from core.text import one_line, printable
 from crawler.links.headers import TOKEN
 from crawler.urls import origin_of
 from notification.models import Attempt, Letter, LetterKind, Notice
-from notification.outgoing.languages import language_for
+from notification.outgoing.languages import chosen_language, language_for
 
 PLACEHOLDERS = {
     "name": gettext_lazy("The contact's name, or “site owner”"),
@@ -127,16 +127,26 @@ class Writer:
         self._common = cache(self._common_values)
 
     def write(self, notice: Notice, attempts: Sequence[Attempt]) -> Wording:
-        """Fill in the letter that the notice's owner gets, and set the notice's language to that letter's."""
-        letter = self._letter_for(notice, language_for(notice.address, [each.site_id for each in attempts]))
-        notice.language = letter.language
-        return self.fill_in(Wording(letter.subject, letter.text), notice, attempts)
+        """Fill in the letter that the notice's owner gets, and set the notice's language to that letter's.
 
-    def fill_in(self, wording: Wording, notice: Notice, attempts: Sequence[Attempt]) -> Wording:
-        with speaking(notice.language):
-            values = self._common(notice.language) | _values_for(notice, attempts)
+        Silence can open a site. So if the language is only a guess, the archive's own letter follows in the same text.
+        """
+        site_ids = [each.site_id for each in attempts]
+        letter = self._letter_for(notice, language_for(notice.address, site_ids))
+        notice.language = letter.language
+        written = self.fill_in(letter, notice, attempts)
+        main = self._letter_for(notice, archives_language())
+        if main.language == letter.language or chosen_language(notice.address, site_ids):
+            return written
+        repeated = self.fill_in(main, notice, attempts)
+        return Wording(written.subject, f"{_see_below(main.language)}\n\n{written.text}\n* * *\n\n{repeated.text}")
+
+    def fill_in(self, letter: Letter, notice: Notice, attempts: Sequence[Attempt]) -> Wording:
+        with speaking(letter.language):
+            values = self._common(letter.language) | _values_for(notice, attempts)
         subject, text = (
-            _PLACEHOLDER.sub(lambda found: values.get(found[1].lower(), found[0]), words) for words in wording
+            _PLACEHOLDER.sub(lambda found: values.get(found[1].lower(), found[0]), words)
+            for words in (letter.subject, letter.text)
         )
         return Wording(one_line(subject)[:300], text)
 
@@ -171,8 +181,9 @@ def example_of(collection: Collection, kind: str, wording: Wording, language: st
     """Return a preview of the wording, about one of the collection's own sites if it has any."""
     site = collection.sites.filter(state=Site.State.APPROVED).select_related("producer").order_by("pk").first()
     site = site or Site(url="https://www.example.org/", producer=Producer(name=_("An example")))
-    notice = Notice(kind=kind, name=_("Sam Sample"), token="0" * 40, language=language)
-    return Writer(collection).fill_in(wording, notice, [Attempt(site=site, paths=["/photos/", "/styles/"])])
+    notice = Notice(kind=kind, name=_("Sam Sample"), token="0" * 40)
+    letter = Letter(language=language, **wording._asdict())
+    return Writer(collection).fill_in(letter, notice, [Attempt(site=site, paths=["/photos/", "/styles/"])])
 
 
 def policy_for_owners(collection: Collection) -> str:
@@ -214,6 +225,11 @@ def _values_for(notice: Notice, attempts: Sequence[Attempt]) -> dict[str, str]:
         "paths": "\n".join(f"  {origin}{path}" if path.startswith("/") else f"  {path}" for origin, path in paths),
         "robots_lines": "\n".join([f"User-agent: {TOKEN}", *rules]),
     }
+
+
+def _see_below(language: str) -> str:
+    with speaking(language):
+        return _("[%(language)s: see below.]") % {"language": own_name(language)}
 
 
 def _used(words: str) -> set[str]:

@@ -53,7 +53,7 @@ CODE = [
     "notification/forms/owners.py",
     "notification/forms/staff.py: TakedownRequestForm",
     "notification/incoming/inbox.py: request_takedown",
-    "notification/outgoing/letters.py: policy_for_owners _values_for example_of",
+    "notification/outgoing/letters.py: policy_for_owners _values_for _see_below example_of",
     "notification/responses/answers.py: answer_as_owner check_embargo",
     "notification/views/public.py",
     "research/changes/lists.py",

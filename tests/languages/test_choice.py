@@ -84,6 +84,7 @@ def test_dates_are_written_as_the_language_writes_them():
         assert date_format(date(2026, 3, 3), "Y-m-d") == "2026-03-03"
     with speaking("fr"):
         assert date_format(date(2026, 2, 3), "M Y") == "févr. 2026"
+        assert [date_format(date(2026, 3, day), "j F") for day in (1, 11)] == ["1er mars", "11 mars"]
 
 
 @pytest.mark.parametrize("language", ["en", "fr"])

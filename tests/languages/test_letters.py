@@ -57,9 +57,12 @@ def test_owners_are_written_to_in_their_sites_language(opt_out, post, cast, read
         "both@d.example": "en",
     }
     french = sent["owner@a.example"]
-    assert french["Subject"] == "Gleanery archive a.example"
+    assert french["Subject"] == "Archivage de a.example par Gleanery"
     assert "responsable du site" in french.get_content() and "Sauf opposition de votre part" in french.get_content()
-    for browser, language in (("en-US", "fr"), ("de", "fr"), ("es", "es")):
+    assert french.get_content().startswith("[English: see below.]") and "Unless you object" in french.get_content()
+    assert "Dear" not in sent["owner@c.example"].get_content()
+    assert sent["owner@b.example"].get_content().count("Dear") == 1
+    for browser, language in (("en-US", "en"), ("de", "fr"), ("es", "es")):
         assert reader.get(link_in(french), headers={"accept-language": browser})["Content-Language"] == language
 
 
@@ -73,6 +76,7 @@ def test_the_owners_own_choice_comes_first(opt_out, post, reader, cast):
     assert staff_choice(site) == "en" and "The owner has asked for Spanish" in page.text
     notify(opt_out, "reminder")
     assert post.delivered[1]["Subject"].startswith("Recordatorio") and not permission_of(site).answer
+    assert "Dear" not in post.delivered[1].get_content()
 
 
 def test_no_standard_translation_stands_in_for_a_reworded_letter(opt_out, post, cast):
@@ -127,10 +131,14 @@ def test_the_api_sets_languages_and_a_merge_keeps_them(collection, cast):
     assert [api.get(letter + query).json()["language"] for query in ("", "?language=es")] == ["en", "es"]
 
 
-def test_a_refusal_in_french_keeps_the_site_closed_until_staff_have_read_it(opt_out, post):
-    site = site_in("fre", opt_out, "a.example")
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("fre", "Je refuse. Je suis absent, ma réponse a été retardée."), ("spa", "Perdón por el retraso. Me opongo.")],
+)
+def test_a_refusal_in_any_language_keeps_the_site_closed_until_staff_have_read_it(opt_out, post, language, text):
+    site = site_in(language, opt_out, "a.example")
     notify(opt_out)
-    reply(post.delivered[0], "Je refuse. Je suis absent, ma réponse a été retardée.")
+    reply(post.delivered[0], text)
     assert Incoming.objects.get().state == "pending" and permission_of(site).reply_is_waiting
 
 

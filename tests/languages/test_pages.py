@@ -19,6 +19,8 @@ from collection.models import GuestNominator, Nomination, PublicForm
 from collection.nominations import decisions
 from collection.nominations.news import mail_nominators
 from notification.responses.answers import log_contact
+from preservation.erasure import orders
+from preservation.tasks import look_after_stores
 from research.changes.tasks import catch_up
 from research.datasets.tasks import build_datasets
 from research.models import Dataset
@@ -116,6 +118,24 @@ def test_no_link_leads_to_english(scene, french, french_replay, lacking):
     for page in pages.values():
         numbers = page.xpath("//svg//@*[name() != 'points' and name() != 'aria-label'] | //@value | //@id | //@href")
         assert not [each for each in numbers if re.search(r"\d[,\u00a0\u202f]\d", each)]
+
+
+def test_pages_stay_french_after_a_takedown_and_an_erasure(scene, french, french_replay, lacking):
+    dataset = french.post("/collections/vote/datasets/", {"dataset": "text.csv"})["Location"]
+    build_datasets()
+    link = log_contact(scene.site, None, channel="email", address="owner@penny.example").link
+    starts = [APP + dataset, link, f"{APP}/sites/{scene.site.pk}/changes/", f"{REPLAY}/web/{STAMP}/{URL}"]
+    starts += [f"{APP}/records/{scene.site.record.pk}/", f"{APP}/changes/history/?url={URL}"]
+
+    def erase():
+        orders.order_erasure(orders.draft([URL], "Case 7"), None)
+        look_after_stores()
+
+    for close in (scene.take_down, erase):
+        close()
+        for url in starts:
+            page = (french if url.startswith(APP) else french_replay).get(url).text
+            assert "Quagga" not in page and not english_on(html.fromstring(page), lacking), url
 
 
 def test_nothing_that_a_french_visitor_sends_in_is_stored_in_french(scene, french, french_replay, monkeypatch, lacking):
