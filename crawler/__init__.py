@@ -1,3 +1,3 @@
 """The crawler: a plain library that turns seeds into WARC files. Start at `crawler.engine`."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -15,8 +15,12 @@ from acquisition.content import Archived
 from acquisition.models import Resource
 from archive_site.api.urls import router
 from catalog.models import Record
-from collection.models import Site
+from collection.accounts.second_factor import SEALED_FOR
+from collection.models import SecondFactor, Site
 from collection.sites.credentials import credentials_for
+from core.sealing import unseal
+from webhooks.actions import SEALING
+from webhooks.models import Webhook
 
 _SEARCHES = ["search/pages/?q=ferry", "search/pages/?kind=pdf", "search/drill/", "search/drill/?q=placeholder"]
 _OF_THE_MACHINE = {"monitor", "store"}  # they tell of free space
@@ -30,6 +34,8 @@ def write_contents(path, token, password, routes=None):
         "rows": {_name_of(model): model._base_manager.count() for model in _models()},
         "payloads": {str(one.pk): _digest(one) for one in Resource.objects.select_related("file", "original__file")},
         "site passwords": {str(pk): [one.username, one.password] for pk, one in credentials_for(_ids(Site)).items()},
+        "second factors": [unseal(SEALED_FOR, one.sealed_secret) for one in SecondFactor.objects.order_by("pk")],
+        "webhook secrets": [unseal(SEALING, one.sealed_secret) for one in Webhook.objects.order_by("pk")],
         "signs in": [user.username for user in User.objects.filter(username="cora") if user.check_password(password)],
         "api": {route: _reply(api, route) for route in routes or _routes()},
     }

@@ -48,9 +48,9 @@ def keep(name, **environment):
 
 
 def _anonymous(member):
-    """Messages to the workers are no part of an archive, and they name the machine."""
+    """Messages to the workers are no part of an archive, and they name the machine. The disk's reserve is noise."""
     member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
-    return None if member.name.startswith("data/broker/") else member
+    return None if member.name.startswith(("data/broker/", "data/reserve")) else member
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import psycopg2
 import pytest
 from lxml import etree
 
+from crawler import VERSION
 from tests.releases.keeping import FOLDER, contents_of
 from tests.support.archive import Archive, query
 from tests.support.needs import ROOT, program
@@ -37,13 +38,29 @@ def lost(then, now, where=""):
         return [gap for key in then for gap in lost(then[key], now.get(key, "(absent)"), f"{where} {key}")]
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         return [gap for at, pair in enumerate(zip(then, now, strict=True)) for gap in lost(*pair, f"{where} {at}")]
-    if where.endswith(" profile engine") and then == "plain":
-        then = "automatic"  # nobody chose it. A capture's frozen settings stay as they were
-    if isinstance(then, str):
-        then = REWORDED.get(then, then)
-    if where.endswith("?q=ferry 1 is_whole"):
-        then = False  # until the worker has rebuilt the index
     return [] if then == now else [(where, then, now)]
+
+
+def without_this_start(then, now):
+    """Leave out what the audit log has noted since, which is the settings with which the test started the server."""
+    if (log := "/api/v1/audit-entries/") not in then["api"]:
+        return now
+    status, body = now["api"][log]
+    stored = body["results"][: then["api"][log][1]["count"]]
+    added = body["results"][len(stored) :]
+    assert {entry["kind"] for entry in added} == {"setting"}
+    rows = now["rows"]
+    rows = rows | {name: rows[name] - len(added) for name in ("collections.auditentry", "collections.startsettings")}
+    return now | {"rows": rows, "api": now["api"] | {log: [status, body | {"count": len(stored), "results": stored}]}}
+
+
+def is_upgraded_from_first_release(where, then, now):
+    """Whether this difference is one that the upgrade from 0.1.0 is meant to make."""
+    if where.endswith(" profile engine"):
+        return (then, now) == ("plain", "automatic")  # nobody chose it. A capture's frozen settings stay as they were
+    if where.endswith("?q=ferry 1 is_whole"):
+        return now is False  # until the worker has rebuilt the index
+    return isinstance(then, str) and REWORDED.get(then) == now
 
 
 def lost_elements(then, now, where):
@@ -78,6 +95,18 @@ def check_index_is_rebuilt(archive, token):
     assert is_whole and afterwards >= meanwhile
 
 
+def check_way_back(archive, state, postgresql):
+    """As docs/backups.md gives it."""
+    (before,) = (archive.data / "before-upgrades").iterdir()
+    assert str(before) in archive.log
+    if not postgresql:
+        assert query(before, STATE) == state
+        return
+    earlier = postgresql.new_database()
+    subprocess.run([program("pg_restore"), "--no-owner", "--exit-on-error", "--dbname", earlier, before], check=True)
+    assert rows_of(earlier, STATE) == state
+
+
 def test_a_loss_is_noticed_and_an_addition_is_not():
     assert not lost({"a": [{"b": 1}]}, {"a": [{"b": 1, "c": 2}]})
     assert lost({"a": [{"b": None}]}, {"a": [{}]}) and lost([1, 2], [1]) and lost({"a": 1}, {"a": 2})
@@ -85,8 +114,9 @@ def test_a_loss_is_noticed_and_an_addition_is_not():
     assert not lost(less, more, "/mods/ 1") and len(lost(more, less, "/mods/ 1")) == 2
 
 
-def test_both_set_ups_are_stored():
-    assert {"0.1.0-embedded.tar.xz", "0.1.0-postgresql.tar.xz"} <= set(STORED)
+@pytest.mark.parametrize("release", sorted({"0.1.0", "0.2.0", VERSION}))
+def test_both_set_ups_are_stored(release):
+    assert {f"{release}-embedded.tar.xz", f"{release}-postgresql.tar.xz"} <= set(STORED)
 
 
 @pytest.mark.parametrize("name", STORED)
@@ -100,24 +130,18 @@ def test_a_stored_archive_opens_whole(name, tmp_path, request):
             database.cursor().execute(dump.read_text())
     environment |= STORED_ORIGINS
     then = expected["contents"]
+    is_first_release = name.startswith("0.1.0-")
     state = rows_of(url, STATE) if dump.exists() else query(tmp_path / "data/gleanery.sqlite3", STATE)
 
     with Archive(tmp_path, **environment) as archive:  # by the steps under "Upgrade" in docs/deployment.md
         archive.serve("web")  # and no worker, which would begin the crawls that have fallen due
         assert archive.get("/").status == 200
-        now = contents_of(archive, expected["secrets"], expected["at"], list(then["api"]))
+        now = without_this_start(then, contents_of(archive, expected["secrets"], expected["at"], list(then["api"])))
         assert "none is damaged" in archive.run("verify", "--no-repair").stdout
-        check_index_is_rebuilt(archive, expected["secrets"]["token"])
-
-    # The way back, as docs/backups.md gives it.
-    (before,) = (archive.data / "before-upgrades").iterdir()
-    if dump.exists():
-        earlier = request.getfixturevalue("postgresql").new_database()
-        subprocess.run(
-            [program("pg_restore"), "--no-owner", "--exit-on-error", "--dbname", earlier, before], check=True
-        )
-    assert str(before) in archive.log
-    assert (rows_of(earlier, STATE) if dump.exists() else query(before, STATE)) == state
+        if is_first_release:
+            check_index_is_rebuilt(archive, expected["secrets"]["token"])
 
     assert len(then["payloads"]) > 100 and then["site passwords"] and then["signs in"]
-    assert lost(then, now) == []
+    assert [gap for gap in lost(then, now) if not (is_first_release and is_upgraded_from_first_release(*gap))] == []
+    if is_first_release:
+        check_way_back(archive, state, request.getfixturevalue("postgresql") if dump.exists() else None)
