@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
 from django.db import transaction
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -64,7 +65,7 @@ def listing_context(site: Site, user: Visitor) -> dict[str, Any]:
     captures = real_captures().filter(site=home)
     if not collections_for(user, Ability.VIEW).filter(pk=home.collection_id).exists():
         captures = captures.filter(withheld=False, staff_only=False)
-    latest = list(captures.order_by("-pk")[:CAPTURES_SHOWN])
+    latest = list(captures.order_by(Coalesce("captured_at", "requested_at").desc(), "-pk")[:CAPTURES_SHOWN])
     public = enterable_captures(PUBLIC).filter(pk__in=[each.pk for each in latest]).values_list("pk", flat=True)
     return {
         "condition": condition,
