@@ -103,6 +103,8 @@ def download(user: Visitor, slug: str, name: str) -> StreamingHttpResponse:
     export = FORMATS[name]
     ending, media_type = export.kind
     content = export.content(collection_for(user, export.ability, slug))
-    headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-{name}.{ending}")}
+    headers = {
+        "Content-Disposition": content_disposition_header(True, f"{slug}-{name.removesuffix('-' + ending)}.{ending}")
+    }
     kind = PausableResponse if export.is_pausable else StreamingHttpResponse
     return kind(content, content_type=media_type, headers=headers)

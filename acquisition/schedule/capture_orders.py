@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -117,7 +118,7 @@ class Orders:
                 own = profile_of(site)
                 profile = as_at_home(_within(own, order.profile) if order.profile else own, profile_of(home))
                 frozen = self._maker.settings_for(home, profile, self._maker.own_list(site.collection_id))
-                is_withheld = _is_stricter(site, home) and not self._is_wanted_at_home(frozen, home)
+                is_withheld = not self._is_wanted_at_home(frozen, home) and _is_stricter(site, home)
         except ValueError as error:  # one site's profile must not cost the others their crawl
             order.hold = Hold(Reason.PROFILE, f"{Reason.PROFILE.label} {error}")
             return None
@@ -153,7 +154,14 @@ class Orders:
 
 
 def _is_stricter(listing: Site, home: Site) -> bool:
-    """Return whether a listing's policy may close what its home's would open. The owner's permission ends that."""
+    """Return whether a listing's collection may close what its home would open."""
+    details = "collection__policy_details__"
+    homes_days = Coalesce(f"listing_of__{details}embargo_days", 0)
+    longer = Q(**{f"{details}embargo_until__gt": timezone.localdate()}) | Q(
+        **{f"{details}embargo_days__gt": homes_days}
+    )
+    if Site.objects.filter(longer, pk=listing.pk).exists():
+        return True
     if listing.collection.policy in (home.collection.policy, Collection.Policy.OPEN):
         return False
     return not Site.objects.filter(pk=home.pk, permission__answer="granted").exists()

@@ -64,9 +64,7 @@ def _administer():
     user, secret = User.objects.create_user("careful"), second_factor.new_sealed_secret()
     code = pyotp.TOTP(second_factor.offer(user, secret).key.replace(" ", "")).now()
     second_factor.set_up(user, secret, code, session_key=None)
-    add_webhook(
-        "The catalogue", "https://catalogue.library.example/hook", ["record.published"]
-    )
+    add_webhook("The catalogue", "https://catalogue.library.example/hook", ["record.published"])
 
 
 def _decide(collection):

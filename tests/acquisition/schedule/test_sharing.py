@@ -1,6 +1,7 @@
 """A site that several collections want is fetched once."""
 
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
@@ -167,9 +168,14 @@ def test_a_listing_obeys_its_own_lists_and_the_homes_capture_still_serves_it(pai
     assert "files.example" in str(Capture.objects.get(pk=wider).crawl_settings["rules"])
 
 
-def test_what_only_a_stricter_collection_asks_for_does_not_open_at_the_home(pair):
+@pytest.mark.parametrize(
+    ("policy", "details"),
+    [("legal-deposit", {}), ("open", {"embargo_days": 30}), ("open", {"embargo_until": date(2999, 1, 1)})],
+    ids=["policy", "rolling embargo", "fixed embargo"],
+)
+def test_what_only_a_stricter_collection_asks_for_does_not_open_at_the_home(pair, policy, details):
     home, listing = pair
-    permissions.set_policy(listing.collection, None, "legal-deposit")
+    permissions.set_policy(listing.collection, None, policy, **details)
     capture_now(alone(listing), None)
     assert not Capture.objects.get().withheld
     Capture.objects.all().delete()
