@@ -97,14 +97,16 @@ FORMATS = {
 }
 
 
+def file_name(slug: str, name: str) -> str:
+    ending = FORMATS[name].kind[0]
+    return f"{slug}-{name.removesuffix('-' + ending)}.{ending}"
+
+
 def download(user: Visitor, slug: str, name: str) -> StreamingHttpResponse:
     if name not in FORMATS:
         raise Http404
     export = FORMATS[name]
-    ending, media_type = export.kind
     content = export.content(collection_for(user, export.ability, slug))
-    headers = {
-        "Content-Disposition": content_disposition_header(True, f"{slug}-{name.removesuffix('-' + ending)}.{ending}")
-    }
+    headers = {"Content-Disposition": content_disposition_header(True, file_name(slug, name))}
     kind = PausableResponse if export.is_pausable else StreamingHttpResponse
-    return kind(content, content_type=media_type, headers=headers)
+    return kind(content, content_type=export.kind[1], headers=headers)

@@ -14,7 +14,11 @@ def export_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     held, listing = abilities(request.user, collection), package_listing(request, collection)
     context = {
         "collection": collection,
-        "exports": {name: export for name, export in exports.FORMATS.items() if export.ability in held},
+        "exports": [
+            (name, exports.file_name(slug, name), export)
+            for name, export in exports.FORMATS.items()
+            if export.ability in held
+        ],
         "form": PackageForm(collection),
         "under_way": any(package.is_under_way for package in listing.page),
         "wasapi": settings.APP_URL + reverse("preservation:wasapi"),
