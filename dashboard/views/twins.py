@@ -74,7 +74,7 @@ def _in_words(pair: Pair) -> str:
 
 def _join_one(request: HttpRequest, pair: Pair) -> HttpResponse:
     back = pair.home.get_absolute_url() if "from_site" in request.POST else reverse("twins")
-    named = Group(_("Joined"), [_in_words(pair)])
+    named = Group(_("To be joined"), [_in_words(pair)])
     with transaction.atomic():
         outcome = sharing.join_twin(pair.twin, pair.home, signed_in(request))
         question = Question(_("Join the twins?"), _effect(), _("Join"), back, [named, *outcome.groups()])
@@ -91,7 +91,7 @@ def _join_many(request: HttpRequest, pairs: list[Pair]) -> HttpResponse:
         "which anything would close is left as it is, for you to join by itself."
     )
     title = _("Join %s pairs of twins?") % f"{len(pairs):,}"
-    groups = [Group(_("Joined"), [_in_words(pair) for pair in pairs])]
+    groups = [Group(_("To be joined"), [_in_words(pair) for pair in pairs])]
     if page := ask_first(request, Question(title, f"{_effect()} {promise}", _("Join"), reverse("twins"), groups)):
         return page
     arguments = {"pairs": [[pair.twin.pk, pair.home.pk] for pair in pairs]}
