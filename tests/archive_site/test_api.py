@@ -25,7 +25,7 @@ def test_a_program_takes_a_site_from_nomination_to_published_record(cast, web):
     assert api.get("/api/v1/captures/?collection=by-api&state=finished").json()["count"] == 1
     published = post("collections/by-api/publish")
     assert [each["reason"] for each in published.pop("warnings")] == ["Its capture has not been checked yet."]
-    assert published == {"published": 1, "open": 1, "closed": {}, "left_out": []}
+    assert published == {"published": 1, "open": 1, "closed": {}, "left_out": [], "listed": []}
 
     (record,) = cast.api("anonymous").get("/api/v1/records/?q=sample").json()["results"]
     assert record["title"] == "Penny Placeholder for Governor"

@@ -313,7 +313,7 @@ def test_a_long_lists_previews_replace_one_another_and_the_last_is_imported(coll
     address = waiting.request["PATH_INFO"]
     assert "Making the preview" in waiting.text
     interrupt(monkeypatch, 4)
-    assert "4 of 9 rows" in client.get(address).text
+    assert "row 4 of 9" in client.get(address).text
     run_tasks()
     page = client.get(address)
     press(client, page, scope="page")

@@ -7,7 +7,9 @@ ANY_DECIDER = DECIDERS | {"outsider"}
 
 
 def made(world):
-    return UnlistedLink.objects.first() or archive_now(read_addresses("news.example/story"), world.collection, None)
+    # A host of its own, since a page is kept under whichever collection has its site.
+    pasted = read_addresses(f"news{world.collection.pk}.example/story")
+    return UnlistedLink.objects.first() or archive_now(pasted, world.collection, None)
 
 
 def link(world):
