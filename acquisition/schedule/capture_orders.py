@@ -102,7 +102,7 @@ class Orders:
             elif self._take_over(order.capture, wanted) and order.capture.pk:
                 taken_over.append(order.capture)
         Capture.objects.bulk_create(new, batch_size=500)
-        text = _("A capture is withheld: it is for a collection with a stricter policy, and reaches further than ours")
+        text = _("A capture is withheld: it is for a collection that is less open, and reaches further than ours")
         note([capture.site_id for capture in new if capture.withheld], self._actor, "withheld", text)
         unstarted = Capture.objects.filter(state=Capture.State.WAITING, attempt=0)  # a worker may have been quicker
         unstarted.bulk_update(taken_over, ["crawl_settings", "priority", "not_before"], batch_size=100)
@@ -160,7 +160,11 @@ def _is_stricter(listing: Site, home: Site) -> bool:
     longer = Q(**{f"{details}embargo_until__gt": timezone.localdate()}) | Q(
         **{f"{details}embargo_days__gt": homes_days}
     )
-    if Site.objects.filter(longer, pk=listing.pk).exists():
+    dark = Q(collection__launched_at=None, producer__type__launched_at=None)
+    public_at_home = Q(listing_of__published_at__isnull=False) & (
+        Q(listing_of__collection__launched_at__isnull=False) | Q(listing_of__producer__type__launched_at__isnull=False)
+    )
+    if Site.objects.filter(longer | (dark & public_at_home), pk=listing.pk).exists():
         return True
     if listing.collection.policy in (home.collection.policy, Collection.Policy.OPEN):
         return False

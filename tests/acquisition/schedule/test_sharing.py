@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
+from django.utils import timezone
 
 from access.policy import permissions
 from acquisition.captures import control
@@ -184,6 +185,18 @@ def test_what_only_a_stricter_collection_asks_for_does_not_open_at_the_home(pair
         capture_now(alone(site), None)
     made = [(each.crawl_settings["scope"], each.withheld) for each in Capture.objects.order_by("pk")]
     assert made == [("page", False), ("host", True)]
+
+
+@pytest.mark.parametrize("is_launched", [False, True])
+def test_what_only_an_unlaunched_collection_asks_for_does_not_open_at_a_public_home(pair, is_launched):
+    home, listing = pair
+    now = timezone.now()
+    alone(home).update(profile=Profile(scope="page"), published_at=now)
+    Collection.objects.filter(pk=home.collection_id).update(launched_at=now)
+    Collection.objects.filter(pk=listing.collection_id).update(launched_at=now if is_launched else None)
+    capture_now(alone(listing), None)
+    capture = Capture.objects.get()
+    assert (capture.crawl_settings["scope"], capture.withheld) == ("host", not is_launched)
 
 
 def test_a_listings_curator_is_alerted_when_the_site_fails(pair):
